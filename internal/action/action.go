@@ -1,0 +1,111 @@
+// Package action is the frame that every action runs in: settings, the log and
+// the exit code.
+package action
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/sirupsen/logrus"
+
+	"tinknet/internal/problem"
+)
+
+// Version is stamped by the build.
+var Version = "dev"
+
+// The exit codes.
+const (
+	ExitDone    = 0
+	ExitFailed  = 1
+	ExitRefused = 2
+)
+
+// An Action is a program whose settings are the fields of S.
+//
+// A field is a setting if it has the tags `env:"NAME"` and `help:"..."`, and
+// may have `envDefault:"..."`. Structs without them are groups of settings. A
+// []string is separated by commas or spaces, and a type of its own implements
+// encoding.TextUnmarshaler.
+type Action[S any] struct {
+	Name    string
+	Summary string
+	// Run does the work. Its context ends on SIGTERM or SIGINT. An error from
+	// package problem is exit 2, and any other is exit 1.
+	Run func(context.Context, *Session, S) error
+}
+
+// A Session is what an action has to work with.
+type Session struct {
+	Action string
+	// Log writes one line an entry, with control characters escaped.
+	Log   *logrus.Logger
+	State State
+}
+
+// Main runs the action as the process, and does not return.
+func (a Action[S]) Main() {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
+	// One stream, because two would not keep the last line last.
+	code := a.Execute(ctx, os.Args[1:], os.Environ(), os.Stdout)
+	stop()
+	os.Exit(code)
+}
+
+// Execute runs the action with the given arguments and KEY=value environment,
+// and returns its exit code.
+func (a Action[S]) Execute(ctx context.Context, args, environ []string, out io.Writer) int {
+	session := &Session{Action: a.Name, Log: newLog(out)}
+	if len(args) > 0 {
+		return a.answer(session.Log, args[0], out)
+	}
+	var all settings[S]
+	state, err := all.load(environ)
+	all.Common.configure(session.Log)
+	if err == nil {
+		session.State = state
+		err = a.Run(ctx, session, all.Own)
+	}
+	return conclude(session.Log, err)
+}
+
+// Settings lists what the action takes.
+func (a Action[S]) Settings() []Setting { return declared[settings[S]]() }
+
+func (a Action[S]) answer(log *logrus.Logger, arg string, out io.Writer) int {
+	var err error
+	switch arg {
+	case "--version", "-version":
+		_, err = fmt.Fprintln(out, a.Name, Version)
+	case "--help", "-help", "-h":
+		_, err = fmt.Fprintf(out, "%s: %s\n\n%s", a.Name, a.Summary, usage(a.Settings()))
+	default:
+		err = problem.Refuse("%s takes its settings from the environment, not from arguments; see --help", a.Name)
+	}
+	return conclude(log, err)
+}
+
+// conclude puts the cause on the last line, which may be all that a user reads.
+func conclude(log *logrus.Logger, err error) int {
+	problems, refused := problem.Of(err)
+	switch {
+	case err == nil:
+		return ExitDone
+	case !refused:
+		log.Errorf("failed: %v", err)
+		return ExitFailed
+	case len(problems) == 1:
+		log.Errorf("refused, nothing was changed: %s", problems[0])
+		return ExitRefused
+	}
+	const mostShown = 200
+	for _, p := range problems[:min(len(problems), mostShown)] {
+		log.Error(p.String())
+	}
+	log.Errorf("refused, nothing was changed: %d problems, of which the first is: %s", len(problems), problems[0])
+	return ExitRefused
+}

@@ -1,0 +1,72 @@
+package action
+
+import (
+	"io"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/sirupsen/logrus"
+
+	"tinknet/internal/problem"
+)
+
+type logFormat string
+
+const (
+	logText logFormat = "text"
+	logJSON logFormat = "json"
+)
+
+func (f *logFormat) UnmarshalText(text []byte) (err error) {
+	*f, err = problem.Choose(string(text), logText, logJSON)
+	return err
+}
+
+type logLevel string
+
+func (l *logLevel) UnmarshalText(text []byte) (err error) {
+	*l, err = problem.Choose[logLevel](string(text), "error", "warn", "warning", "info", "debug", "trace")
+	return err
+}
+
+func newLog(out io.Writer) *logrus.Logger {
+	log := logrus.New()
+	log.SetOutput(out)
+	log.SetFormatter(lineFormatter{})
+	return log
+}
+
+func (c common) configure(log *logrus.Logger) {
+	if level, err := logrus.ParseLevel(string(c.LogLevel)); err == nil {
+		log.SetLevel(level)
+	}
+	if c.LogFormat == logJSON {
+		log.SetFormatter(&logrus.JSONFormatter{DisableHTMLEscape: true})
+	}
+}
+
+// Print logs each line of text, such as a table, as an entry of its own.
+func (s *Session) Print(text string) {
+	for line := range strings.Lines(text) {
+		s.Log.Info(strings.TrimSuffix(line, "\n"))
+	}
+}
+
+// lineFormatter writes plain single lines. Syslog adds the time.
+type lineFormatter struct{}
+
+func (lineFormatter) Format(entry *logrus.Entry) ([]byte, error) {
+	var line []byte
+	if entry.Level != logrus.InfoLevel {
+		line = append(line, entry.Level.String()+": "...)
+	}
+	for _, r := range entry.Message {
+		if strconv.IsPrint(r) || r == '\t' {
+			line = utf8.AppendRune(line, r)
+		} else {
+			line = append(line, strings.Trim(strconv.QuoteRune(r), "'")...)
+		}
+	}
+	return append(line, '\n'), nil
+}

@@ -1,0 +1,43 @@
+// Package change describes what a format wants done to a target.
+package change
+
+import "io/fs"
+
+// A Set is everything that tinknet wants of a target, stated against the target
+// as it would be without tinknet. Committing it also undoes whatever an earlier
+// run of the same scope did that the set no longer asks for.
+type Set struct {
+	// Files are written in order. Whatever else stood at a file's path is kept
+	// with the displaced files, so editing a file is writing its new content.
+	Files []File
+	// Displace lists files that compete with ours, to be moved aside.
+	Displace []string
+	// Notes and Warnings are for the log and the report.
+	Notes, Warnings []string
+}
+
+// A File is a root-owned regular file, or a symlink where LinkTo is set.
+type File struct {
+	Path    string // absolute, inside the target
+	Mode    fs.FileMode
+	Content []byte
+	LinkTo  string
+	// SELinuxType is the type of the file on an SELinux image. Without one it
+	// takes the label of the file that it replaces, else of its folder.
+	SELinuxType string
+	// Secret keeps the old and the new content out of every log, diff and report.
+	Secret bool
+}
+
+// Write adds a file.
+func (s *Set) Write(path string, mode fs.FileMode, content string) {
+	s.Files = append(s.Files, File{Path: path, Mode: mode, Content: []byte(content)})
+}
+
+// Add appends another set.
+func (s *Set) Add(other Set) {
+	s.Files = append(s.Files, other.Files...)
+	s.Displace = append(s.Displace, other.Displace...)
+	s.Notes = append(s.Notes, other.Notes...)
+	s.Warnings = append(s.Warnings, other.Warnings...)
+}

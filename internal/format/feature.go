@@ -1,0 +1,95 @@
+package format
+
+import (
+	"fmt"
+	"strings"
+
+	"tinknet/internal/change"
+	"tinknet/internal/network"
+	"tinknet/internal/problem"
+)
+
+// A Feature is a part of the network that some format may lack.
+type Feature string
+
+// The features.
+const (
+	Bonds         Feature = "bonds"
+	VLANs         Feature = "VLANs"
+	Bridges       Feature = "bridges"
+	VRFs          Feature = "VRFs"
+	DHCPv6        Feature = "DHCPv6"
+	DHCPOverrides Feature = "DHCP overrides"
+	RouteTables   Feature = "route tables"
+	RouteTypes    Feature = "non-unicast routes"
+	Rules         Feature = "routing rules"
+	Renames       Feature = "port renames"
+	PatternMatch  Feature = "ports matched by driver or glob"
+	NetplanKeys   Feature = "other netplan keys"
+	RoutesOnly    Feature = "SCOPE=routes"
+)
+
+// Features lists every feature, in the order of the docs.
+func Features() []Feature {
+	return []Feature{
+		Bonds, VLANs, Bridges, VRFs, DHCPv6, DHCPOverrides, RouteTables, RouteTypes,
+		Rules, Renames, PatternMatch, NetplanKeys, RoutesOnly,
+	}
+}
+
+// Check refuses each part of a request that the format lacks.
+func (f Format) Check(req Request) error {
+	var problems problem.List
+	req.Uses(func(feature Feature, path string) {
+		if why, lacks := f.Lacks[feature]; lacks {
+			problems.Addf(path, "the %s format cannot express %s: %s", f.Name, feature, why)
+		}
+	})
+	return problems.Err()
+}
+
+// Uses calls use for each use of a feature, with its path.
+func (r Request) Uses(use func(feature Feature, path string)) {
+	if r.Scope == change.ScopeRoutes {
+		use(RoutesOnly, "SCOPE")
+	}
+	usesCarried("", r.Network.Carried, use)
+	kinds := map[network.Kind]Feature{network.Bond: Bonds, network.VLAN: VLANs, network.Bridge: Bridges, network.VRF: VRFs}
+	for _, l := range r.Network.Links {
+		if !l.Kind.Modelled() {
+			use(NetplanKeys, l.Path())
+			continue
+		}
+		if feature, ok := kinds[l.Kind]; ok {
+			use(feature, l.Path())
+		}
+		linkUses(l, use)
+	}
+}
+
+func linkUses(l *network.Link, use func(Feature, string)) {
+	when := func(used bool, feature Feature, key string) {
+		if used {
+			use(feature, l.Path()+"."+key)
+		}
+	}
+	when(l.SetName != "", Renames, "set-name")
+	when(len(l.Match.Drivers) > 0 || strings.ContainsAny(l.Match.Name, "*?["), PatternMatch, "match")
+	when(l.DHCP6.Enabled, DHCPv6, "dhcp6")
+	when(l.DHCP4.Enabled && l.DHCP4 != network.DHCP{Enabled: true}, DHCPOverrides, "dhcp4-overrides")
+	when(l.DHCP6.Enabled && l.DHCP6 != network.DHCP{Enabled: true}, DHCPOverrides, "dhcp6-overrides")
+	when(len(l.Rules) > 0, Rules, "routing-policy")
+	usesCarried(l.Path()+".", l.Carried, use)
+	for i, route := range l.Routes {
+		key := fmt.Sprintf("routes[%d].", i)
+		when(route.Table != 0, RouteTables, key+"table")
+		when(route.Type != network.Unicast, RouteTypes, key+"type")
+		usesCarried(l.Path()+"."+key, route.Carried, use)
+	}
+}
+
+func usesCarried(prefix string, carried []network.Carried, use func(Feature, string)) {
+	for _, c := range carried {
+		use(NetplanKeys, prefix+strings.Join(c.Keys, "."))
+	}
+}

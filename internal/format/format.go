@@ -1,0 +1,59 @@
+// Package format is what the network formats have in common. A format is a
+// renderer and a statement of what it cannot express.
+package format
+
+import (
+	"context"
+
+	"tinknet/internal/change"
+	"tinknet/internal/hardware"
+	"tinknet/internal/image"
+	"tinknet/internal/network"
+)
+
+// Header starts every file that tinknet owns.
+const Header = "# Written by tinknet from this machine's Hardware object.\n"
+
+// A Format writes a network for one stack.
+type Format struct {
+	Name string
+	// Image is the kind of filesystem that the format writes to.
+	Image image.Kind
+	// Lacks holds what the format can never express, each with the reason and
+	// the remedy. Render is not called for a network that uses one of them.
+	Lacks map[Feature]string
+	// Needs holds what only some images can do, such as "netplan 0.105". It is
+	// for the docs; Render does the refusing.
+	Needs map[Feature]string
+	// Detect tells whether the image will use this stack at boot.
+	Detect func(image.Image) Evidence
+	// Render returns the format's own files, or refuses with problems whose
+	// paths are the network's. What every Linux format needs is added by the
+	// caller: displacing competitors, cloud-init's switch, resolv.conf and the
+	// hand-off to Kubernetes.
+	Render func(context.Context, Request, image.Image) (change.Set, error)
+	// ManagesDNS tells whether the name servers in the format's files take
+	// effect on the image. Where they do not, the caller writes resolv.conf.
+	// Only Linux formats have it.
+	ManagesDNS func(image.Image) bool
+}
+
+// A Request is what the user asked for.
+type Request struct {
+	// Network has passed its checks. Under change.ScopeRoutes its links have
+	// only an id, a kind, routes and, for a port, its match; there may be none.
+	Network *network.Network
+	Scope   change.Scope
+	// Node is the link that NODE_INTERFACE names, or nil. It has a name.
+	Node *network.Link
+	// KubeletArgs is KUBELET_EXTRA_ARGS. The caller applies it on a Linux root.
+	KubeletArgs string
+	Host        hardware.Host
+}
+
+// Evidence is what an image shows of a stack.
+type Evidence struct {
+	Installed bool
+	Enabled   bool   // it will run at boot
+	Why       string // what was seen, such as "NetworkManager.service is enabled"
+}

@@ -1,0 +1,56 @@
+// Package inventory is nics.json: a machine's ports and what each is cabled to.
+package inventory
+
+import "tinknet/internal/network"
+
+// Version is the format of nics.json that this release writes.
+const Version = 1
+
+// FileName is the inventory's name in STATE_DIR.
+const FileName = "nics.json"
+
+// An Inventory lists ports in the order of their PCI addresses.
+type Inventory struct {
+	Version int    `json:"version"`
+	Ports   []Port `json:"ports"`
+}
+
+// A Port is a physical port. Unknown values are zero.
+type Port struct {
+	MAC       network.MAC `json:"mac"` // permanent
+	Name      string      `json:"name,omitempty"`
+	PCI       string      `json:"pci,omitempty"`
+	Driver    string      `json:"driver,omitempty"`
+	Firmware  string      `json:"firmware,omitempty"`
+	SpeedMbps int         `json:"speed_mbps,omitempty"`
+	Carrier   bool        `json:"carrier"`
+	Boot      bool        `json:"boot,omitempty"`
+	// UdevNames are the names that udev may give the port in the installed
+	// OS, the likeliest first.
+	UdevNames []string `json:"udev_names,omitempty"`
+	LLDP      *LLDP    `json:"lldp,omitempty"`
+	LACP      *LACP    `json:"lacp,omitempty"`
+}
+
+// LLDP is what the neighbour advertises.
+type LLDP struct {
+	SystemName   string       `json:"system_name,omitempty"`
+	ChassisID    string       `json:"chassis_id,omitempty"`
+	PortID       string       `json:"port_id,omitempty"`
+	VLANs        []int        `json:"vlans,omitempty"`
+	NativeVLAN   int          `json:"native_vlan,omitempty"`
+	MaxFrameSize int          `json:"max_frame_size,omitempty"`
+	Aggregation  *Aggregation `json:"aggregation,omitempty"`
+}
+
+// Aggregation is LLDP's word on whether the switch port is in a LAG.
+type Aggregation struct {
+	Enabled bool   `json:"enabled"`
+	ID      uint32 `json:"id,omitempty"`
+}
+
+// LACP identifies the switch's LAG: ports that hear the same pair are in one.
+type LACP struct {
+	System network.MAC `json:"system"`
+	Key    uint16      `json:"key"`
+}

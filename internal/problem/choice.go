@@ -1,0 +1,48 @@
+package problem
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Choose returns the choice that text names, in any letter case. Its error
+// lists the choices.
+func Choose[T ~string](text string, choices ...T) (T, error) {
+	text = strings.TrimSpace(text)
+	names := make([]string, len(choices))
+	for i, choice := range choices {
+		if strings.EqualFold(text, string(choice)) {
+			return choice, nil
+		}
+		names[i] = string(choice)
+	}
+	return "", fmt.Errorf("%s is not a choice; use one of %s", Quote(text), strings.Join(names, ", "))
+}
+
+// Nearest returns the candidate that word most resembles.
+func Nearest(word string, candidates []string) string {
+	word = strings.ToLower(shorten(word))
+	nearest, least := "", 0
+	for _, candidate := range candidates {
+		distance := levenshtein.ComputeDistance(word, candidate)
+		if nearest == "" || distance < least || distance == least && candidate < nearest {
+			nearest, least = candidate, distance
+		}
+	}
+	return nearest
+}
+
+// Quote makes a user's value fit for a message: quoted, on one line and short.
+func Quote(value string) string {
+	return fmt.Sprintf("%q", shorten(value))
+}
+
+func shorten(text string) string {
+	const most = 64
+	if len(text) > most {
+		return text[:most] + "..."
+	}
+	return text
+}
