@@ -1,7 +1,12 @@
 // Package inventory is nics.json: a machine's ports and what each is cabled to.
 package inventory
 
-import "tinknet/internal/network"
+import (
+	"cmp"
+	"slices"
+
+	"tinknet/internal/network"
+)
 
 // Version is the format of nics.json that this release writes.
 const Version = 1
@@ -34,13 +39,14 @@ type Port struct {
 
 // LLDP is what the neighbour advertises.
 type LLDP struct {
-	SystemName   string       `json:"system_name,omitempty"`
-	ChassisID    string       `json:"chassis_id,omitempty"`
-	PortID       string       `json:"port_id,omitempty"`
-	VLANs        []int        `json:"vlans,omitempty"`
-	NativeVLAN   int          `json:"native_vlan,omitempty"`
-	MaxFrameSize int          `json:"max_frame_size,omitempty"`
-	Aggregation  *Aggregation `json:"aggregation,omitempty"`
+	SystemName      string       `json:"system_name,omitempty"`
+	ChassisID       string       `json:"chassis_id,omitempty"`
+	PortID          string       `json:"port_id,omitempty"`
+	PortDescription string       `json:"port_description,omitempty"`
+	VLANs           []int        `json:"vlans,omitempty"`
+	NativeVLAN      int          `json:"native_vlan,omitempty"`
+	MaxFrameSize    int          `json:"max_frame_size,omitempty"`
+	Aggregation     *Aggregation `json:"aggregation,omitempty"`
 }
 
 // Aggregation is LLDP's word on whether the switch port is in a LAG.
@@ -53,4 +59,48 @@ type Aggregation struct {
 type LACP struct {
 	System network.MAC `json:"system"`
 	Key    uint16      `json:"key"`
+}
+
+// Port returns the port with a permanent MAC, or nil. A nil inventory has none.
+func (inv *Inventory) Port(mac network.MAC) *Port {
+	return first(inv.where(func(p *Port) bool { return p.MAC == mac }))
+}
+
+// Boot returns the port that the machine booted from, or nil.
+func (inv *Inventory) Boot() *Port {
+	return first(inv.where(func(p *Port) bool { return p.Boot }))
+}
+
+// Sort puts the ports in the order of their PCI addresses, and those without one last.
+func (inv *Inventory) Sort() {
+	slices.SortStableFunc(inv.Ports, func(a, b Port) int { return ComparePCI(a.PCI, b.PCI) })
+}
+
+// ComparePCI orders PCI addresses, with the empty one last.
+func ComparePCI(a, b string) int {
+	if a == "" || b == "" {
+		return cmp.Compare(len(b), len(a))
+	}
+	// A domain has four hex digits or more.
+	return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+}
+
+func (inv *Inventory) where(holds func(*Port) bool) []*Port {
+	if inv == nil {
+		return nil
+	}
+	var ports []*Port
+	for i := range inv.Ports {
+		if port := &inv.Ports[i]; holds(port) {
+			ports = append(ports, port)
+		}
+	}
+	return ports
+}
+
+func first(ports []*Port) *Port {
+	if len(ports) == 0 {
+		return nil
+	}
+	return ports[0]
 }

@@ -1,0 +1,101 @@
+package inventory
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// Printable makes text from a neighbour or a device fit for a log line or a
+// file: one line of at most 255 characters, with "?" for each that is not visible.
+func Printable(text string) string {
+	visible := strings.Map(func(r rune) rune {
+		if r == utf8.RuneError || !strconv.IsPrint(r) {
+			return '?'
+		}
+		return r
+	}, strings.Trim(text, "\x00 \t\r\n"))
+	return strings.TrimSpace(fmt.Sprintf("%.255s", visible))
+}
+
+var udevName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_.-]{0,14}$`)
+
+// IsUdevName reports whether udev could give a link this name.
+func IsUdevName(name string) bool { return udevName.MatchString(name) }
+
+// Speed writes Mbit/s as on a data sheet, such as 25G.
+func Speed(mbps int) string {
+	switch {
+	case mbps <= 0:
+		return "unknown speed"
+	case mbps < 1000:
+		return strconv.Itoa(mbps) + "M"
+	}
+	return strconv.FormatFloat(float64(mbps)/1000, 'f', -1, 64) + "G"
+}
+
+// Label names the port in a message.
+func (p *Port) Label() string {
+	if p.Name == "" {
+		return p.MAC.String()
+	}
+	return fmt.Sprintf("%s (%s)", p.Name, p.MAC)
+}
+
+// Switch names the neighbour, or is empty where l is nil.
+func (l *LLDP) Switch() string {
+	switch {
+	case l == nil:
+		return ""
+	case l.SystemName != "":
+		return l.SystemName
+	}
+	return l.ChassisID
+}
+
+// SwitchPort names the far end of the cable, as in "tor-a Ethernet7", or is
+// empty where l is nil.
+func (l *LLDP) SwitchPort() string {
+	if l == nil {
+		return ""
+	}
+	return strings.TrimSpace(l.Switch() + " " + l.PortID)
+}
+
+func (l LACP) String() string { return fmt.Sprintf("%s key %d", l.System, l.Key) }
+
+// describe says what is known of the port's cable.
+func (p *Port) describe() string {
+	facts := []string{"no carrier"}
+	if p.Carrier {
+		facts[0] = Speed(p.SpeedMbps)
+	}
+	if far := p.LLDP.SwitchPort(); far != "" {
+		facts = append(facts, "to "+far)
+	}
+	if aggregate, ok := p.aggregate(); ok {
+		facts = append(facts, fmt.Sprintf("in aggregate %d", aggregate))
+	}
+	if p.LACP != nil {
+		facts = append(facts, "LACP "+p.LACP.String())
+	}
+	if p.Carrier && p.LLDP == nil && p.LACP == nil {
+		facts = append(facts, "silent")
+	}
+	return fmt.Sprintf("%s [%s]", p.Label(), strings.Join(facts, ", "))
+}
+
+// list joins the first few ports, so that a message still fits a syslog line.
+func list(ports []*Port, text func(*Port) string) string {
+	const most = 12
+	var parts []string
+	for _, port := range ports[:min(len(ports), most)] {
+		parts = append(parts, text(port))
+	}
+	if len(ports) > most {
+		parts = append(parts, fmt.Sprintf("and %d more", len(ports)-most))
+	}
+	return strings.Join(parts, ", ")
+}
