@@ -1,0 +1,61 @@
+# Images, archives and installing. docs/install.md describes the variables.
+ARCHES ?= amd64 arm64
+DOCKER ?= docker
+PREFIX ?= /usr/local
+REVISION ?= $(shell git rev-parse HEAD 2>/dev/null)
+SOURCE_DATE_EPOCH ?= $(shell git log -1 --format=%ct 2>/dev/null || echo 0)
+
+# Docker would look for a bare tinknet/NAME on its public hub, which is not ours.
+LOCAL := localhost/tinknet
+PUBLISHED = $(REGISTRY)/tinknet
+
+ifneq ($(filter push,$(MAKECMDGOALS)),)
+ifeq ($(REGISTRY),)
+$(error say where to publish, as in: make push REGISTRY=registry.example.com)
+endif
+endif
+
+IMAGES := $(addprefix image-,$(ACTIONS))
+PUSHES := $(addprefix push-,$(ACTIONS))
+ARCHIVES = $(ARCHES:%=tinknet-$(VERSION)-linux-%)
+
+.PHONY: images push dist install $(IMAGES) $(PUSHES)
+
+images: $(IMAGES)
+
+# An attestation would make each image a list, which `docker manifest create` cannot take.
+$(IMAGES): image-%:
+	set -e; native=$$($(DOCKER) version --format '{{.Server.Arch}}'); \
+	for arch in $(ARCHES); do \
+		DOCKER_BUILDKIT=1 BUILDX_NO_DEFAULT_ATTESTATIONS=1 $(DOCKER) build --platform linux/$$arch \
+			$(if $(BUILDER),--build-arg BUILDER=$(BUILDER)) --build-arg ACTION=$* --build-arg VERSION=$(VERSION) \
+			--build-arg REVISION=$(REVISION) --build-arg SOURCE=$(SOURCE) --tag $(LOCAL)/$*:$(VERSION)-$$arch .; \
+		[ $$arch != $$native ] || $(DOCKER) tag $(LOCAL)/$*:$(VERSION)-$$arch $(LOCAL)/$*:latest; \
+	done
+
+push: $(PUSHES)
+
+# Nothing is published until everything has been built.
+$(PUSHES): push-%: images
+	set -e; for arch in $(ARCHES); do \
+		$(DOCKER) tag $(LOCAL)/$*:$(VERSION)-$$arch $(PUBLISHED)/$*:$(VERSION)-$$arch; \
+		$(DOCKER) push $(PUBLISHED)/$*:$(VERSION)-$$arch; \
+	done
+	$(DOCKER) manifest create $(if $(INSECURE),--insecure) --amend $(PUBLISHED)/$*:$(VERSION) $(ARCHES:%=$(PUBLISHED)/$*:$(VERSION)-%)
+	$(DOCKER) manifest push $(if $(INSECURE),--insecure) --purge $(PUBLISHED)/$*:$(VERSION)
+
+dist:
+	rm -rf dist
+	set -e; for name in $(ARCHIVES); do \
+		GOOS=linux GOARCH=$${name##*-} $(GO_BUILD) -o dist/$$name/bin/ $(addprefix ./actions/,$(ACTIONS)); \
+		tar --create --file dist/$$name.tar --format=ustar --sort=name --mtime=@$(SOURCE_DATE_EPOCH) \
+			--owner=0 --group=0 --numeric-owner --mode=u=rwX,go=rX,a-s --transform "s,^,$$name/," \
+			LICENSE README.md $(ACTIONS:%=actions/%/README.md) docs hardware templates -C dist/$$name bin; \
+		gzip --no-name dist/$$name.tar; \
+		rm -r dist/$$name; \
+	done
+	cd dist && sha256sum $(ARCHIVES:=.tar.gz) >SHA256SUMS
+
+install: build
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 $(addprefix bin/,$(ACTIONS)) '$(DESTDIR)$(PREFIX)/bin'
