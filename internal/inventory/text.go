@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"tinknet/internal/network"
 )
 
 // Printable makes text from a neighbour or a device fit for a log line or a
@@ -61,7 +63,12 @@ func (l *LLDP) SwitchPort() string {
 	if l == nil {
 		return ""
 	}
-	return strings.TrimSpace(l.Switch() + " " + l.PortID)
+	port := l.PortID
+	// Where the id is a MAC, the description holds the port's name.
+	if _, err := network.ParseMAC(port); l.PortDescription != "" && err == nil {
+		port = l.PortDescription
+	}
+	return strings.TrimSpace(l.Switch() + " " + port)
 }
 
 func (l LACP) String() string { return fmt.Sprintf("%s key %d", l.System, l.Key) }
