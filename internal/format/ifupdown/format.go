@@ -1,0 +1,111 @@
+// Package ifupdown writes a network as Debian's /etc/network/interfaces.
+//
+// Links are made with ip commands, which every such image has. The bond-, vlan-
+// and bridge- options would do nothing without three more packages.
+package ifupdown
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"tinknet/internal/change"
+	"tinknet/internal/format"
+	"tinknet/internal/format/networkd"
+	"tinknet/internal/image"
+	"tinknet/internal/network"
+	"tinknet/internal/problem"
+)
+
+const (
+	service  = "networking.service"
+	mainFile = "/etc/network/interfaces"
+	// ourFile has no dot in its name, which source-directory would skip.
+	ourFile = "/etc/network/interfaces.d/tinknet"
+)
+
+// Format returns the ifupdown format.
+func Format() format.Format {
+	return format.Format{
+		Name:  "ifupdown",
+		Image: image.Linux,
+		Lacks: map[format.Feature]string{
+			format.PatternMatch: "each stanza is for one named port; match it by macaddress or by its exact name",
+			format.NetplanKeys:  "only netplan reads them; remove the key, or use an image with netplan",
+		},
+		Needs: map[format.Feature]string{
+			format.DHCPv6:        "dhclient",
+			format.DHCPOverrides: "IPv4's route-metric only",
+			format.RoutesOnly:    "the link's name",
+		},
+		Detect: detect,
+		Render: render,
+		// Both resolvconf and openresolv bring this hook, which reads the dns- options.
+		ManagesDNS: func(img image.Image) bool { return img.Has("/etc/network/if-up.d/000resolvconf") },
+	}
+}
+
+func detect(img image.Image) format.Evidence {
+	seen := format.Service(img, service)
+	if seen.Enabled && switchedOff(img) {
+		return format.Evidence{Installed: true, Why: "/etc/default/networking sets CONFIGURE_INTERFACES=no"}
+	}
+	return seen
+}
+
+func switchedOff(img image.Image) bool {
+	text, _ := img.Read("/etc/default/networking")
+	return regexp.MustCompile(`(?m)^\s*CONFIGURE_INTERFACES=["']?no\b`).MatchString(text)
+}
+
+func render(_ context.Context, req format.Request, img image.Image) (change.Set, error) {
+	if req.Scope == change.ScopeRoutes {
+		return routeHook(req.Network, img)
+	}
+	n := req.Network
+	var problems problem.List
+	set, err := start(img)
+	problems.Add(err)
+	client := findDHCPClient(img)
+	problems.Add(check(n, client))
+	for _, port := range n.OfKind(network.Ethernet) {
+		if port.PinnedName() != port.Match.Name {
+			unit, err := networkd.RenameUnit(port)
+			problems.Add(err)
+			problems.Add(networkd.CheckRename(port, img))
+			set.Write(networkd.Dir+unit.Name, 0o644, unit.Content())
+		}
+	}
+	set.Write(ourFile, 0o644, interfaces(n, client))
+	if text, exists := img.Read(mainFile); !exists {
+		set.Write(mainFile, 0o644, format.Header+"\nauto lo\niface lo inet loopback\n\nsource "+ourFile+"\n")
+	} else if !slices.ContainsFunc(sourced(mainFile, text), matches(ourFile)) {
+		set.Write(mainFile, 0o644, strings.TrimRight(text, "\n")+"\n\nsource "+ourFile+"\n")
+	}
+	for _, l := range n.Links {
+		if l.Optional && (l.DHCP4.Enabled || l.DHCP6.Enabled) {
+			set.Warnings = append(set.Warnings, l.Path()+" is optional, but ifupdown holds the boot until its DHCP client has a lease or times out")
+		}
+	}
+	return set, problems.Err()
+}
+
+// start enables ifupdown where it would not run.
+func start(img image.Image) (change.Set, error) {
+	seen := detect(img)
+	switch {
+	case img.Has("/usr/share/ifupdown2", "/usr/libexec/ifupdown-ng"):
+		return change.Set{}, problem.Refuse("the image has ifupdown2 or ifupdown-ng, which give the interfaces file another meaning; install ifupdown in their place, or set another FORMAT")
+	case img.Preview || seen.Enabled:
+		return change.Set{}, nil
+	case switchedOff(img):
+		return change.Set{}, problem.Refuse("the image cannot run the ifupdown format: /etc/default/networking sets CONFIGURE_INTERFACES=no; change that in the image, or set another FORMAT")
+	case !seen.Installed || img.UnitMasked(service):
+		return change.Set{}, problem.Refuse("the image cannot run the ifupdown format: %s; change that in the image, or set another FORMAT", seen.Why)
+	}
+	return change.Set{
+		Files: []change.File{format.Enable(img, service, "multi-user.target"), format.Enable(img, service, "network-online.target")},
+		Notes: []string{"enabled " + service},
+	}, nil
+}

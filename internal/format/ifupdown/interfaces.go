@@ -1,0 +1,200 @@
+package ifupdown
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"tinknet/internal/format"
+	"tinknet/internal/network"
+)
+
+// A file is an interfaces file being written.
+type file struct{ strings.Builder }
+
+func (f *file) stanza(l *network.Link, method string) {
+	f.WriteString("iface " + l.PinnedName() + " " + method + "\n")
+}
+
+func (f *file) line(format string, args ...any) {
+	f.WriteString("    " + fmt.Sprintf(format, args...) + "\n")
+}
+
+func (f *file) lineIf(condition bool, format string, args ...any) {
+	if condition {
+		f.line(format, args...)
+	}
+}
+
+// bootOrder puts VRFs first. Joining one takes a link down and up, which would
+// cost it its IPv6 addresses and its routes.
+func bootOrder(n *network.Network) []*network.Link {
+	others := slices.DeleteFunc(slices.Clone(n.Links), func(l *network.Link) bool { return l.Kind == network.VRF })
+	return append(n.OfKind(network.VRF), others...)
+}
+
+func interfaces(n *network.Network, client dhcpClient) string {
+	var f file
+	f.WriteString(format.Header)
+	for _, l := range bootOrder(n) {
+		f.WriteString("\nauto " + l.PinnedName() + "\n")
+		f.stanza(l, "inet manual")
+		f.create(n, l)
+		f.prepare(n, l)
+		f.addresses(l)
+		// Routes go in the last stanza, since a lease may be what reaches their gateways.
+		f.dhcp(l, client)
+		f.routing(l)
+		f.dns(l)
+	}
+	return f.String()
+}
+
+// builtInVLAN reports whether ifupdown makes and removes l from its name alone.
+func builtInVLAN(n *network.Network, l *network.Link) bool {
+	if l.Kind != network.VLAN {
+		return false
+	}
+	parent := n.Link(l.Parent).PinnedName()
+	return !strings.Contains(parent, ".") && l.ID == parent+"."+strconv.Itoa(l.VLANID)
+}
+
+func (f *file) create(n *network.Network, l *network.Link) {
+	if l.Kind == network.Ethernet || builtInVLAN(n, l) {
+		return
+	}
+	command := "ip link add name " + l.ID
+	if !l.MAC.IsZero() {
+		// A link that starts with a random MAC may get another from udev after we set ours.
+		command += " address " + l.MAC.String()
+	}
+	switch l.Kind {
+	case network.Bond:
+		command += " type bond"
+	case network.Bridge:
+		command += " type bridge"
+	case network.VLAN:
+		command += fmt.Sprintf(" link %s type vlan id %d", n.Link(l.Parent).PinnedName(), l.VLANID)
+	default:
+		command += fmt.Sprintf(" type vrf table %d", l.Table)
+	}
+	// Loading the bonding driver may itself make bond0.
+	f.line("pre-up %s || test -e /sys/class/net/%s", command, l.ID)
+	f.line("post-down ip link delete dev %s", l.ID)
+}
+
+// prepare does what must precede the link's coming up.
+func (f *file) prepare(n *network.Network, l *network.Link) {
+	name := l.PinnedName()
+	set := "pre-up ip link set dev " + name
+	f.lineIf(!l.MAC.IsZero(), "%s address %s", set, l.MAC)
+	f.lineIf(l.MTU != 0, "%s mtu %d", set, l.MTU)
+	// These two may fail, on a kernel without IPv6.
+	if l.NoLinkLocal || n.Enslaved(l) {
+		f.line("%s addrgenmode none || true", set)
+		f.line("pre-up echo 0 >/proc/sys/net/ipv6/conf/%s/accept_ra || true", name)
+	} else if l.AcceptRA != nil {
+		f.line("pre-up echo %d >/proc/sys/net/ipv6/conf/%s/accept_ra || true", acceptRA(*l.AcceptRA), name)
+	}
+	switch l.Kind {
+	case network.Bond:
+		f.bond(n, l)
+	case network.Bridge:
+		f.bridge(n, l)
+	}
+	if master := n.Master(l); master != nil && master.Kind == network.VRF {
+		f.line("%s master %s", set, master.ID)
+	}
+}
+
+func (f *file) bond(n *network.Network, l *network.Link) {
+	var options []string
+	for _, option := range l.Bond.Kernel() {
+		options = append(options, option.Name, option.Value)
+	}
+	f.line("pre-up ip link set dev %s type bond %s", l.ID, strings.Join(options, " "))
+	// A port that is missing must not keep the others down.
+	for _, member := range n.Lowers(l) {
+		f.line("pre-up ip link set dev %[1]s down && ip link set dev %[1]s master %s || true", member.PinnedName(), l.ID)
+	}
+	if primary := n.Link(l.Bond.Primary); primary != nil {
+		f.line("pre-up ip link set dev %s type bond primary %s || true", l.ID, primary.PinnedName())
+	}
+}
+
+func (f *file) bridge(n *network.Network, l *network.Link) {
+	b := l.Bridge
+	options := "stp_state 0"
+	if b.STP {
+		options = "stp_state 1"
+	}
+	if b.Priority != nil {
+		options += fmt.Sprintf(" priority %d", *b.Priority)
+	}
+	timer := func(name string, d time.Duration) { options += fmt.Sprintf(" %s %d", name, d/(10*time.Millisecond)) }
+	if b.ForwardDelay != nil {
+		timer("forward_delay", *b.ForwardDelay)
+	}
+	if b.AgeingTime != nil {
+		timer("ageing_time", *b.AgeingTime)
+	}
+	if b.HelloTime != 0 {
+		timer("hello_time", b.HelloTime)
+	}
+	if b.MaxAge != 0 {
+		timer("max_age", b.MaxAge)
+	}
+	f.line("pre-up ip link set dev %s type bridge %s", l.ID, options)
+	for _, member := range n.Lowers(l) {
+		set := "pre-up ip link set dev " + member.PinnedName()
+		f.line("%s master %s || true", set, l.ID)
+		cost, hasCost := b.PathCost[member.ID]
+		f.lineIf(hasCost, "%s type bridge_slave cost %d || true", set, cost)
+		priority, hasPriority := b.PortPriority[member.ID]
+		f.lineIf(hasPriority, "%s type bridge_slave priority %d || true", set, priority)
+	}
+}
+
+// addresses avoids the static method, which gives up on the whole link when
+// IPv6's duplicate check takes 6 seconds, as it does behind a slow switch port.
+func (f *file) addresses(l *network.Link) {
+	for _, address := range l.Addresses {
+		var flags string
+		switch {
+		case address.Addr().Is6():
+			// The kernel refuses a route from an address that is still being checked.
+			flags = " nodad"
+		case address.Bits() < 31:
+			flags = " broadcast +"
+		}
+		f.line("up ip address replace %s%s dev %s", address, flags, l.PinnedName())
+	}
+	f.lineIf(len(l.Addresses) > 0, "down ip address flush dev %s scope global", l.PinnedName())
+}
+
+func (f *file) routing(l *network.Link) {
+	for _, command := range routeCommands(l.Routes, l.PinnedName()) {
+		f.line("up %s", command)
+	}
+	for _, r := range l.Rules {
+		// A rule outlives its link, and adding it twice is an error.
+		f.line("up %s 2>/dev/null; %s", ruleCommand("delete", r), ruleCommand("add", r))
+		f.line("down %s || true", ruleCommand("delete", r))
+	}
+}
+
+func (f *file) dns(l *network.Link) {
+	f.lineIf(len(l.NameServers) > 0, "dns-nameservers %s", joinAddrs(l.NameServers))
+	f.lineIf(len(l.Search) > 0, "dns-search %s", strings.Join(l.Search, " "))
+}
+
+func joinAddrs(addrs []netip.Addr) string {
+	words := make([]string, len(addrs))
+	for i, addr := range addrs {
+		words[i] = addr.String()
+	}
+	return strings.Join(words, " ")
+}

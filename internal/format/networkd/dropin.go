@@ -1,0 +1,77 @@
+package networkd
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"tinknet/internal/change"
+	"tinknet/internal/format/ini"
+	"tinknet/internal/image"
+	"tinknet/internal/network"
+	"tinknet/internal/problem"
+)
+
+// A claim is what one of the image's .network files matches.
+type claim struct {
+	file  string
+	names []string
+	macs  []network.MAC
+}
+
+// routeDropIns adds each link's routes to the .network that configures it. Only
+// one .network applies to a link, so a file of our own would replace that one.
+func routeDropIns(n *network.Network, img image.Image) (change.Set, error) {
+	if seen := detect(img); !img.Preview && !seen.Enabled && !img.UnitPreset(Service) {
+		return change.Set{}, problem.Refuse("SCOPE=routes: networkd does not own this image's network: %s; set another FORMAT", seen.Why)
+	}
+	var set change.Set
+	var problems problem.List
+	claims := readClaims(img)
+	for _, l := range n.Links {
+		if len(l.Routes) == 0 {
+			continue
+		}
+		i := slices.IndexFunc(claims, func(c claim) bool { return c.matches(l) })
+		switch {
+		case i < 0:
+			problems.Addf(l.Path(), "no .network file in the image names this link, so there is none to add routes to; match it as its file does, or use SCOPE=all")
+		case !claims[i].matchesOne():
+			problems.Addf(l.Path(), "%s configures this link along with others, and would give them all the routes; give the link a file of its own, or use SCOPE=all", claims[i].file)
+		default:
+			dropIn := Unit{path.Base(claims[i].file) + ".d/" + Prefix + l.ID + ".conf", Routes(l.Routes)}
+			set.Write(Dir+dropIn.Name, 0o644, dropIn.Content())
+		}
+	}
+	return set, problems.Err()
+}
+
+func readClaims(img image.Image) []claim {
+	var claims []claim
+	for _, file := range img.Overlaid(".network", Dir, "/usr/lib/systemd/network", "/lib/systemd/network") {
+		text, _ := img.Read(file)
+		words := func(key string) []string { return strings.Fields(strings.Join(ini.Values(text, "Match", key), " ")) }
+		c := claim{file: file, names: words("Name")}
+		for _, word := range append(words("PermanentMACAddress"), words("MACAddress")...) {
+			if mac, err := network.ParseMAC(word); err == nil {
+				c.macs = append(c.macs, mac)
+			}
+		}
+		claims = append(claims, c)
+	}
+	return claims
+}
+
+func (c claim) matches(l *network.Link) bool {
+	if len(c.macs) > 0 && !l.Match.MAC.IsZero() {
+		return slices.Contains(c.macs, l.Match.MAC)
+	}
+	return l.Name() != "" && slices.ContainsFunc(c.names, func(pattern string) bool {
+		matches, _ := path.Match(pattern, l.Name())
+		return matches
+	})
+}
+
+func (c claim) matchesOne() bool {
+	return len(c.macs) == 1 || len(c.names) == 1 && !strings.ContainsAny(c.names[0], "*?[")
+}
