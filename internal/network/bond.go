@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"tinknet/internal/problem"
 )
 
 // A BondMode is one of the kernel's seven, by name.
@@ -154,4 +156,21 @@ func (b BondOptions) Kernel() []KernelOption {
 	}
 	number("lp_interval", int64(b.LearnInterval/time.Second))
 	return options
+}
+
+// ParseBondMode reads a mode's name or number, or lacp.
+func ParseBondMode(text string) (BondMode, error) {
+	if strings.EqualFold(strings.TrimSpace(text), "lacp") {
+		return LACP, nil
+	}
+	return ParseOption(text, BondModes())
+}
+
+// ParseOption reads a bond option's value as the kernel does: by name, or by its
+// position among the values.
+func ParseOption[T ~string](text string, values []T) (T, error) {
+	if number, err := strconv.Atoi(strings.TrimSpace(text)); err == nil && number >= 0 && number < len(values) {
+		return values[number], nil
+	}
+	return problem.Choose(text, values...)
 }

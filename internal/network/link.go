@@ -23,6 +23,9 @@ func (k Kind) Modelled() bool {
 	return k == Ethernet || k == Bond || k == VLAN || k == Bridge || k == VRF
 }
 
+// MaxVLANID is the highest VLAN id; 802.1Q reserves 0 and 4095.
+const MaxVLANID = 4094
+
 // DefaultMTU is the MTU of an Ethernet link that nobody has changed.
 const DefaultMTU = 1500
 
