@@ -1,0 +1,227 @@
+package target
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+)
+
+// Apply carries out a commit and flushes it. If it stops at any point, each file
+// is whole, the image has its old network or its new one or both, and another
+// run finishes the work.
+func (t *Target) Apply(ctx context.Context, c *Commit) error {
+	if err := t.checkFresh(); err != nil || !c.hasWork {
+		return err
+	}
+	if err := t.medium.unlock(ctx, t.files); err != nil {
+		return err
+	}
+	a := &applier{Commit: c, files: t.files, history: t.history, staged: map[string]string{}, stagings: map[string]bool{}}
+	if err := a.run(ctx); err != nil {
+		// Give back the space. What this cannot remove, the next run will.
+		_ = a.removeStaging()
+		return fmt.Errorf("writing to %s: %w; no file is half written, and another run finishes the work", t, err)
+	}
+	var err error
+	if !t.preview {
+		err = t.readHistory()
+	}
+	return err
+}
+
+type applier struct {
+	*Commit
+	files    tree
+	history  *history
+	staged   map[string]string // where each missing folder is being made
+	stagings map[string]bool
+	count    int
+}
+
+type move struct{ from, to string }
+
+func (a *applier) run(ctx context.Context) error {
+	if err := each(a.leftovers, a.removeAll); err != nil {
+		return err
+	}
+	// Whatever needs space is made before anything that a boot would see changes.
+	bookkeeping := a.copies
+	if a.intent != nil {
+		bookkeeping = append(slices.Clip(bookkeeping), write{a.history.recordPath(), a.intent})
+	}
+	first, err := a.stageAll(ctx, bookkeeping)
+	if err != nil {
+		return err
+	}
+	second, err := a.stageAll(ctx, a.writes)
+	if err != nil {
+		return err
+	}
+	last := move{to: a.history.recordPath()}
+	if a.record != nil {
+		if last.from, err = a.stageAlone(last.to, a.record); err != nil {
+			return err
+		}
+	}
+	// One flush serves all the files of a step, however many they are. From here
+	// on a signal is ignored: finishing is as quick as stopping.
+	steps := []func() error{
+		func() error { return each(first, a.move) },
+		func() error { return each(second, a.move) },
+		func() error { return each(slices.Concat(a.removals, a.folders), a.remove) },
+		func() error { return a.finish(last) },
+	}
+	for _, step := range steps {
+		if err := a.flush(); err != nil {
+			return err
+		}
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return a.flush()
+}
+
+func (a *applier) stageAll(ctx context.Context, writes []write) (moves []move, err error) {
+	for _, w := range writes {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		if _, err := a.stage(w.path, w.node, &moves); err != nil {
+			return nil, err
+		}
+	}
+	return moves, nil
+}
+
+// stage makes a node and returns where. A new folder is filled while it is
+// staged, so that it appears whole: CoreOS acts on a folder that holds anything.
+func (a *applier) stage(name string, n *node, moves *[]move) (at string, err error) {
+	dir := path.Dir(name)
+	if !a.layout.isMissing(dir) {
+		at, err = a.stageAlone(name, n)
+		*moves = append(*moves, move{at, name})
+		return at, err
+	}
+	if a.staged[dir] == "" {
+		if a.staged[dir], err = a.stage(dir, a.layout.folders[dir].missing, moves); err != nil {
+			return "", err
+		}
+	}
+	at = path.Join(a.staged[dir], path.Base(name))
+	return at, failure("make", name, a.files.create(at, n))
+}
+
+func (a *applier) stageAlone(name string, n *node) (string, error) {
+	staging := path.Join(a.layout.folders[path.Dir(name)].top, stagingName)
+	if !a.stagings[staging] {
+		a.stagings[staging] = true
+		if err := a.files.create(staging, &node{mode: fs.ModeDir | 0o700}); err != nil {
+			return "", failure("make", staging, err)
+		}
+	}
+	a.count++
+	at := path.Join(staging, strconv.Itoa(a.count))
+	return at, failure("make", name, a.files.create(at, n))
+}
+
+func (a *applier) finish(record move) error {
+	for _, spent := range a.spent {
+		if err := a.remove(spent.Copy); err != nil {
+			return err
+		}
+		if err := a.prune(path.Dir(spent.Copy)); err != nil {
+			return err
+		}
+	}
+	var err error
+	if a.record != nil {
+		err = a.move(record)
+	} else if a.history.home != "" {
+		if err = a.remove(record.to); err == nil {
+			err = a.prune(a.history.home)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return a.removeStaging()
+}
+
+// prune removes a folder of the record's, and its parents, while they are empty.
+func (a *applier) prune(dir string) error {
+	for ; within(dir, a.history.home); dir = path.Dir(dir) {
+		if err := a.remove(dir); errors.Is(err, unix.ENOTEMPTY) {
+			break
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *applier) move(m move) error {
+	root, from := a.files.locate(m.from)
+	_, to := a.files.locate(m.to)
+	return failure("put in place", m.to, root.Rename(from, to))
+}
+
+func (a *applier) remove(name string) error {
+	root, inner := a.files.locate(name)
+	if err := root.Remove(inner); !errors.Is(err, fs.ErrNotExist) {
+		return failure("remove", name, err)
+	}
+	return nil
+}
+
+func (a *applier) removeAll(name string) error {
+	root, inner := a.files.locate(name)
+	return failure("remove", name, root.RemoveAll(inner))
+}
+
+func (a *applier) removeStaging() error {
+	for staging := range a.stagings {
+		if err := a.removeAll(staging); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *applier) flush() error {
+	for dir, f := range a.layout.folders {
+		if dir != f.top {
+			continue
+		}
+		top, err := a.files.open(dir)
+		if err == nil {
+			err = errors.Join(unix.Syncfs(int(top.Fd())), top.Close())
+		}
+		if err != nil {
+			return failure("flush", dir, err)
+		}
+	}
+	return nil
+}
+
+func each[T any](items []T, do func(T) error) error {
+	for _, item := range items {
+		if err := do(item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func failure(verb, name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot %s %s: %w", verb, name, cause(err))
+}

@@ -1,0 +1,104 @@
+package target
+
+import (
+	"maps"
+	"path"
+	"slices"
+
+	"tinknet/internal/change"
+)
+
+// nextScopes returns the layers as they will be after the commit.
+//
+// Routes are added to one particular network. They stay while that network does,
+// and go when a SCOPE=all run changes it: they may name links that are gone.
+func (p *planner) nextScopes() scopes {
+	before, stored := p.history.valid, p.history.stored
+	if p.scope == change.ScopeRoutes {
+		return scopes{change.ScopeAll: before[change.ScopeAll], p.scope: {Files: p.entries, Folders: p.planFolders()}}
+	}
+	if len(before[change.ScopeRoutes].Files) > 0 {
+		beingUndone := len(stored.Scopes[change.ScopeRoutes].Files) == 0
+		if !beingUndone && maps.Equal(p.entries, before[p.scope].Files) {
+			p.leaveAlone()
+			return before
+		}
+		p.Warnings = append(p.Warnings, "the network changes, so what a SCOPE=routes run added to the old one is undone; run that step again after this one")
+	}
+	return scopes{p.scope: {Files: p.entries, Folders: p.planFolders()}}
+}
+
+func (p *planner) leaveAlone() {
+	p.shown, p.writes, p.removals, p.spent = nil, nil, nil, nil
+	p.Changes = slices.DeleteFunc(p.Changes, func(c Change) bool {
+		_, asked := p.wanted[c.Path]
+		return !asked
+	})
+	for i := range p.Changes {
+		p.Changes[i].Action = Unchanged
+	}
+}
+
+// planFolders plans to remove those of our folders that will be empty, and
+// returns the folders that will be ours.
+func (p *planner) planFolders() []string {
+	ours, needed := slices.Collect(maps.Keys(p.view.made)), map[string]bool{}
+	for _, c := range p.Changes {
+		for dir := path.Dir(c.Path); p.remains[c.Path] && !needed[dir]; dir = path.Dir(dir) {
+			needed[dir] = true
+			if p.layout.isMissing(dir) {
+				ours = append(ours, dir)
+			}
+		}
+	}
+	ours = sortedSet(ours)
+	gone := map[string]bool{}
+	for _, name := range p.removals {
+		gone[name] = true
+	}
+	for _, dir := range slices.Backward(ours) {
+		if needed[dir] {
+			continue
+		}
+		names, err := p.files.list(dir)
+		if !p.view.failed(dir, err) && !slices.ContainsFunc(names, func(name string) bool { return !gone[path.Join(dir, name)] }) {
+			gone[dir], p.folders = true, append(p.folders, dir)
+		}
+	}
+	return slices.DeleteFunc(ours, func(dir string) bool { return gone[dir] })
+}
+
+// planRecord plans the record, and the end of any commit that was stopped.
+func (p *planner) planRecord(next scopes) {
+	h := p.history
+	for _, spent := range h.stored.spent() {
+		if now, err := p.files.load(spent.Path); err == nil && now.fingerprint() == spent.Becomes {
+			p.spent = append(p.spent, spent)
+		}
+	}
+	p.spent = slices.DeleteFunc(p.spent, func(spent spentCopy) bool {
+		return next[change.ScopeAll].Files[spent.Path].Kept == spent.Copy || next[change.ScopeRoutes].Files[spent.Path].Kept == spent.Copy
+	})
+	p.record = record{Scopes: next}.node()
+	if len(p.writes)+len(p.removals)+len(p.folders)+len(p.spent) > 0 {
+		p.intent = record{Scopes: next, Pending: &pending{Before: h.valid.used(), Spent: p.spent}}.node()
+	}
+	if _, err := p.layout.place(h.recordPath()); err != nil {
+		p.problems.Addf("", "cannot keep the record %s: %v; repair the image", h.recordPath(), cause(err))
+	}
+	for _, n := range []*node{p.record, p.intent} {
+		if n != nil {
+			n.xattrs = p.labels.of(h.recordPath(), n.mode, "")
+		}
+	}
+	p.leftovers = p.layout.leftovers()
+	p.hasWork = len(p.leftovers) > 0 || p.record.fingerprint() != h.file.fingerprint()
+}
+
+func (p *planner) labelFolders() {
+	for name, f := range p.layout.folders {
+		if f.missing != nil {
+			f.missing.xattrs = p.labels.of(name, folderMode, "")
+		}
+	}
+}

@@ -1,0 +1,40 @@
+package target
+
+import (
+	"strings"
+
+	"tinknet/internal/image"
+)
+
+// identify tells what a filesystem is by what it holds. It returns "" for none
+// of the kinds.
+func identify(files image.Files) image.Kind {
+	img := image.Image{Files: files}
+	// The link dangles where /usr is a filesystem of its own.
+	_, linked := files.Readlink("/etc/os-release")
+	switch {
+	case linked || img.Has("/etc/os-release", "/usr/lib/os-release"):
+		return image.Linux
+	case img.Has("/bootconfig.data"):
+		return image.Bottlerocket
+	case img.Has("/ignition.firstboot") || img.Has("/ostree") && img.Has("/loader"):
+		return image.CoreOS
+	}
+	return ""
+}
+
+func anyOf(kinds []image.Kind) string {
+	names := make([]string, len(kinds))
+	for i, kind := range kinds {
+		names[i] = string(kind)
+	}
+	return strings.Join(names, " or ")
+}
+
+// actionFor is the remedy for a target of a kind that was not wanted.
+func actionFor(kind image.Kind) string {
+	if kind == image.Bottlerocket {
+		return "use write-bottlerocket-settings"
+	}
+	return "use write-bond-config, with FORMAT unset"
+}

@@ -1,0 +1,224 @@
+package target
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+
+	"tinknet/internal/change"
+	"tinknet/internal/problem"
+)
+
+// Prepare works out, by reading only, how to move the target to what the set
+// says. It refuses whatever would make that fail, and any target that a format
+// could not read.
+func (t *Target) Prepare(scope change.Scope, set change.Set) (*Commit, error) {
+	v := t.view(scope)
+	p := &planner{
+		Commit: &Commit{layout: newLayout(t.files)}, files: t.files, history: t.history, view: v, scope: scope,
+		labels: newLabeller(t.files, v), wanted: map[string]*change.File{}, entries: map[string]entry{}, remains: map[string]bool{},
+	}
+	paths := p.gather(set)
+	for _, name := range paths {
+		p.decide(name)
+	}
+	next := p.nextScopes()
+	if !t.preview {
+		p.planRecord(next)
+	}
+	p.hasWork = p.hasWork || len(p.writes)+len(p.removals)+len(p.folders) > 0
+	p.labelFolders()
+	if p.hasWork && !t.preview {
+		p.problems.Add(p.layout.check(p.Commit, t.history, t.medium))
+	}
+	p.problems.Add(v.err())
+	if err := p.problems.Err(); err != nil {
+		return nil, t.explain(err)
+	}
+	return p.Commit, nil
+}
+
+type planner struct {
+	*Commit
+	files   tree
+	history *history
+	view    *view
+	scope   change.Scope
+	labels  *labeller
+
+	wanted   map[string]*change.File // nil to displace
+	entries  map[string]entry        // the scope's next layer
+	remains  map[string]bool         // for each path that was decided, whether it will hold a file
+	problems problem.List
+}
+
+// gather fills wanted, and returns every path that the commit concerns.
+func (p *planner) gather(set change.Set) []string {
+	var ordered, rest []string
+	for i, file := range set.Files {
+		name := p.view.resolveParent(file.Path)
+		if _, repeated := p.wanted[name]; name != "" && !repeated {
+			ordered = append(ordered, name)
+		}
+		p.wanted[name] = &set.Files[i]
+	}
+	for _, name := range set.Displace {
+		rest = append(rest, p.filesAt(p.view.resolveParent(name))...)
+	}
+	rest = slices.DeleteFunc(rest, func(name string) bool { return p.wanted[name] != nil })
+	for _, name := range rest {
+		p.wanted[name] = nil
+	}
+	for name := range p.view.originals {
+		if p.wanted[name] == nil {
+			rest = append(rest, name)
+		}
+	}
+	return append(ordered, sortedSet(rest)...)
+}
+
+// filesAt returns a path that exists or, for a folder, the files under it.
+func (p *planner) filesAt(name string) (names []string) {
+	switch info := p.view.lstat(name); {
+	case info == nil:
+		return nil
+	case !info.IsDir():
+		return []string{name}
+	}
+	for _, child := range p.view.names(name) {
+		names = append(names, p.filesAt(path.Join(name, child))...)
+	}
+	return names
+}
+
+// decide plans one path.
+func (p *planner) decide(name string) {
+	now, original, err := p.read(name)
+	if err != nil {
+		p.problems.Addf("", "cannot change %s in the image: %v; repair the image", name, cause(err))
+		return
+	}
+	file, asked := p.wanted[name]
+	goal, e := original, entry{}
+	if asked {
+		goal = nodeOf(file)
+	}
+	ours := goal.fingerprint() != original.fingerprint() || file != nil && !original.ownedRight()
+	if ours {
+		e = entry{Wrote: goal.fingerprint(), Secret: file != nil && file.Secret, Kept: p.keep(name, original)}
+		p.entries[name] = e
+	} else {
+		goal = original
+	}
+	p.remains[name] = goal != nil
+	secret := file != nil && file.Secret
+	for _, scope := range undone(p.scope) {
+		old := p.history.valid[scope].Files[name]
+		secret = secret || old.Secret
+		if old.Kept != "" && old.Kept != e.Kept {
+			p.spent = append(p.spent, spentCopy{Copy: old.Kept, Path: name, Becomes: goal.fingerprint()})
+		}
+	}
+	_, wasOurs := p.view.originals[name]
+	c := Change{Path: name, Action: actionOf(now, goal, ours, wasOurs), To: e.Kept}
+	if goal != nil {
+		c.Mode = goal.mode
+	}
+	p.Changes = append(p.Changes, c)
+	switch c.Action {
+	case Unchanged:
+		return
+	case Removed, Displaced:
+		p.removals = append(p.removals, name)
+	case Restored:
+		p.writes = append(p.writes, write{name, p.withXattrs(original, p.view.source(name))})
+		goal = nil
+	default:
+		goal.xattrs = p.labels.of(name, goal.mode, file.SELinuxType)
+		p.writes = append(p.writes, write{name, goal})
+	}
+	if !wasOurs {
+		now = nil
+	}
+	// What the routes scope edits may be the other scope's secret.
+	secret = secret || p.history.valid[change.ScopeAll].Files[name].Secret
+	p.shown = append(p.shown, show(c, now, goal, original, secret))
+}
+
+// read returns what stands at a path, and what would without the scope.
+func (p *planner) read(name string) (now, original *node, err error) {
+	if _, err = p.layout.place(name); err != nil {
+		return nil, nil, err
+	}
+	if now, err = p.files.load(name); err != nil {
+		return nil, nil, err
+	}
+	switch kept, touched := p.view.originals[name]; {
+	case !touched:
+		original = now
+	case kept != "":
+		original, err = p.files.load(kept)
+	}
+	return now, original, err
+}
+
+func nodeOf(file *change.File) *node {
+	switch {
+	case file == nil:
+		return nil
+	case file.LinkTo != "":
+		return &node{mode: fs.ModeSymlink | fs.ModePerm, content: []byte(file.LinkTo)}
+	}
+	return &node{mode: file.Mode & modeBits, content: file.Content}
+}
+
+func actionOf(now, goal *node, ours, wasOurs bool) Action {
+	switch {
+	case now.fingerprint() == goal.fingerprint() && (now == nil || !ours || now.ownedRight()):
+		return Unchanged
+	case goal == nil && wasOurs && !ours:
+		return Removed
+	case goal == nil:
+		return Displaced
+	case !ours:
+		return Restored
+	case now == nil:
+		return Created
+	}
+	return Updated
+}
+
+// keep returns where the original of a path is kept, and plans the copy if there
+// is none yet. An older copy that differs stays, and the new one gets a number.
+func (p *planner) keep(name string, original *node) string {
+	if kept, touched := p.view.originals[name]; touched || original == nil {
+		return kept
+	}
+	first := path.Join(p.history.home, displacedName, name)
+	for kept, number := first, 1; ; kept, number = fmt.Sprintf("%s.%d", first, number), number+1 {
+		if _, taken := p.remains[kept]; taken {
+			continue
+		}
+		_, err := p.layout.place(kept)
+		older, unreadable := p.files.load(kept)
+		switch {
+		case err != nil || unreadable != nil && older == nil:
+			p.problems.Addf("", "cannot keep %s as %s: %v; repair the image", name, kept, cause(cmp.Or(err, unreadable)))
+		case older == nil:
+			p.copies = append(p.copies, write{kept, p.withXattrs(original, name)})
+		case older.fingerprint() != original.fingerprint():
+			continue
+		}
+		p.remains[kept] = true
+		return kept
+	}
+}
+
+func (p *planner) withXattrs(n *node, source string) *node {
+	var err error
+	n.xattrs, err = p.files.xattrs(source)
+	p.view.failed(source, err)
+	return n
+}

@@ -1,0 +1,155 @@
+// Package target finds the OS on a disk or in a folder, shows it to the formats
+// as it would be without tinknet, and commits their change sets to it.
+package target
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/sirupsen/logrus"
+
+	"tinknet/internal/change"
+	"tinknet/internal/image"
+	"tinknet/internal/problem"
+)
+
+// Settings name the destination. At most one may be set.
+type Settings struct {
+	Disk      string `env:"DEST_DISK" help:"The disk, partition or image file that holds the OS"`
+	Root      string `env:"DEST_ROOT" help:"A mounted or unpacked OS, in place of a disk. For Bottlerocket its private partition, for CoreOS its boot partition"`
+	OutputDir string `env:"OUTPUT_DIR" help:"An empty or new folder for a preview: the files, for the newest version of the format"`
+}
+
+// A Target is an OS that is open for reading, and locked against other actions.
+type Target struct {
+	name    string
+	kind    image.Kind
+	preview bool
+	release string
+	// stale means that a journal awaits replay, so what is read may be out of date.
+	stale   bool
+	medium  medium
+	files   tree
+	history *history
+	views   map[change.Scope]*view
+}
+
+// A medium is what a target is stored on.
+type medium interface {
+	// writable refuses a medium that cannot be written.
+	writable() error
+	// access tells whether files could be made in a folder once it is unlocked.
+	access(hostPath string) error
+	// unlock makes the tree writable.
+	unlock(context.Context, tree) error
+	close() error
+}
+
+// Open finds the one filesystem of the wanted kinds, and changes nothing. Without
+// a destination it returns an empty preview, of the first kind, that cannot commit.
+func Open(ctx context.Context, s Settings, kinds []image.Kind, log *logrus.Logger) (*Target, error) {
+	t := &Target{kind: kinds[0], files: tree{}, history: &history{}, views: map[change.Scope]*view{}}
+	var err error
+	switch given := s.given(); {
+	case len(given) > 1:
+		return nil, problem.Refuse("%s are set together; set only one destination", strings.Join(given, " and "))
+	case s.Disk != "":
+		err = t.openDisk(ctx, s.Disk, kinds, log)
+	case s.Root != "":
+		err = t.openFolder(ctx, s.Root, kinds)
+	default:
+		err = t.openPreview(s.OutputDir)
+	}
+	if err == nil && !t.preview {
+		err = t.readHistory()
+	}
+	if err != nil {
+		_ = t.Close() // nothing was written
+		return nil, t.explain(err)
+	}
+	return t, nil
+}
+
+func (s Settings) given() (names []string) {
+	for name, value := range map[string]string{"DEST_DISK": s.Disk, "DEST_ROOT": s.Root, "OUTPUT_DIR": s.OutputDir} {
+		if value != "" {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func (t *Target) readHistory() (err error) {
+	home := "/tinknet"
+	if t.kind == image.Linux {
+		home = "/var/lib/tinknet"
+	}
+	resolved := newView(t.files).resolve(home)
+	if resolved == "" {
+		return problem.Refuse("cannot reach %s in the image: its symlinks form a loop; repair the image", home)
+	}
+	clear(t.views)
+	t.history, err = readHistory(t.files, resolved)
+	return err
+}
+
+// Image returns the OS as a scope sees it: without what that scope did before.
+// SCOPE=all does not see what SCOPE=routes did either.
+func (t *Target) Image(scope change.Scope) image.Image {
+	return image.Image{Files: t.view(scope), Kind: t.kind, Preview: t.preview, Release: t.release}
+}
+
+func (t *Target) view(scope change.Scope) *view {
+	if t.views[scope] == nil {
+		t.views[scope] = t.history.view(t.files, scope)
+	}
+	return t.views[scope]
+}
+
+// String names the target, as in "/dev/sda partition 2 (ext4)".
+func (t *Target) String() string { return t.name }
+
+// Close releases the target. A commit is done only if Close succeeds too.
+func (t *Target) Close() error {
+	t.files.close()
+	if t.medium == nil {
+		return nil
+	}
+	m := t.medium
+	t.medium = nil
+	return m.close()
+}
+
+// Replay replays a journal that an unclean shutdown left, and reports whether
+// there was one. It writes to the disk, so call it only once a commit has been
+// prepared and is to be applied. If it reports true, what was read may have been
+// out of date: render and prepare again.
+func (t *Target) Replay(ctx context.Context) (bool, error) {
+	if !t.stale {
+		return false, nil
+	}
+	if err := t.medium.unlock(ctx, t.files); err != nil {
+		return false, err
+	}
+	t.stale = false
+	return true, t.readHistory()
+}
+
+func (t *Target) checkFresh() error {
+	if !t.stale {
+		return nil
+	}
+	return problem.Refuse("%s has an unreplayed journal, so what was read may be out of date; mount it once, or check it with fsck", t)
+}
+
+// explain adds to a refusal that an unreplayed journal may be its real cause.
+func (t *Target) explain(err error) error {
+	problems, refused := problem.Of(err)
+	if !refused {
+		return err
+	}
+	problems.Add(t.checkFresh())
+	return problems.Err()
+}

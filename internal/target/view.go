@@ -1,0 +1,174 @@
+package target
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"tinknet/internal/change"
+	"tinknet/internal/problem"
+)
+
+const maxSymlinks = 40 // as in Linux
+
+// A view is the target as it would be without some of tinknet's layers. It
+// implements image.Files.
+type view struct {
+	files tree
+	home  string
+	// originals tells where the file that belongs at a path is now. It is empty
+	// for a path that would hold nothing.
+	originals map[string]string
+	returning map[string][]string // by folder, the names that have an original
+	made      map[string]bool     // folders of ours
+	infos     map[string]fs.FileInfo
+	failures  map[string]error
+}
+
+func newView(files tree) *view {
+	return &view{
+		files: files, originals: map[string]string{}, returning: map[string][]string{},
+		made: map[string]bool{}, infos: map[string]fs.FileInfo{}, failures: map[string]error{},
+	}
+}
+
+func (h *history) view(files tree, scope change.Scope) *view {
+	v := newView(files)
+	v.home = h.home
+	for _, hidden := range undone(scope) {
+		for name, e := range h.valid[hidden].Files {
+			v.originals[name] = e.Kept
+		}
+		for _, folder := range h.valid[hidden].Folders {
+			v.made[folder] = true
+		}
+	}
+	for name, kept := range v.originals {
+		if kept != "" {
+			v.returning[path.Dir(name)] = append(v.returning[path.Dir(name)], path.Base(name))
+		}
+	}
+	return v
+}
+
+func (v *view) Read(name string) (string, bool) {
+	resolved := v.resolve(name)
+	info := v.lstat(resolved)
+	if info == nil || info.IsDir() {
+		return "", false
+	}
+	content, err := v.files.read(v.source(resolved), info)
+	if v.failed(name, err) {
+		return "", false
+	}
+	return string(content), true
+}
+
+func (v *view) List(dir string) []string {
+	dir = v.resolve(dir)
+	if info := v.lstat(dir); info == nil || !info.IsDir() {
+		return nil
+	}
+	return v.names(dir)
+}
+
+func (v *view) Stat(name string) fs.FileInfo { return v.lstat(v.resolve(name)) }
+
+func (v *view) Readlink(name string) (string, bool) {
+	return v.readlink(v.resolveParent(name))
+}
+
+func (v *view) names(dir string) []string {
+	names, err := v.files.list(dir)
+	v.failed(dir, err)
+	return slices.DeleteFunc(sortedSet(append(names, v.returning[dir]...)), func(name string) bool {
+		return v.source(path.Join(dir, name)) == ""
+	})
+}
+
+// source returns where the file that belongs at a resolved path is, or "".
+func (v *view) source(name string) string {
+	if kept, touched := v.originals[name]; touched {
+		return kept
+	}
+	// What these hold belongs to a running kernel, not to the image.
+	live := strings.HasPrefix(name, "/dev/") || strings.HasPrefix(name, "/proc/") || strings.HasPrefix(name, "/sys/")
+	if live || name == v.home || path.Base(name) == stagingName || v.made[name] && len(v.names(name)) == 0 {
+		return ""
+	}
+	return name
+}
+
+func (v *view) lstat(name string) fs.FileInfo {
+	info, known := v.infos[name]
+	if !known && name != "" {
+		if source := v.source(name); source != "" {
+			var err error
+			info, err = v.files.lstat(source)
+			v.failed(name, err)
+		}
+		v.infos[name] = info
+	}
+	return info
+}
+
+func (v *view) readlink(name string) (string, bool) {
+	if info := v.lstat(name); info == nil || info.Mode().Type() != fs.ModeSymlink {
+		return "", false
+	}
+	text, err := v.files.readlink(v.source(name))
+	return text, !v.failed(name, err)
+}
+
+// resolve follows symlinks as the booted OS would. No library can, because the
+// links that count are the view's. It returns "" for a loop.
+func (v *view) resolve(name string) string {
+	resolved, rest, links := "/", name, 0
+	for rest != "" {
+		var part string
+		part, rest, _ = strings.Cut(rest, "/")
+		next := path.Join(resolved, part)
+		text, isLink := v.readlink(next)
+		if !isLink {
+			resolved = next
+			continue
+		}
+		if links++; links > maxSymlinks {
+			v.failed(name, errors.New("its symlinks form a loop"))
+			return ""
+		}
+		if rest = text + "/" + rest; path.IsAbs(text) {
+			resolved = "/"
+		}
+	}
+	return resolved
+}
+
+// resolveParent resolves all of a path but its last element.
+func (v *view) resolveParent(name string) string {
+	dir := v.resolve(path.Dir(name))
+	if dir == "" {
+		return ""
+	}
+	return path.Join(dir, path.Base(name))
+}
+
+// failed keeps a failure for Prepare to report.
+func (v *view) failed(name string, err error) bool {
+	if err != nil {
+		v.failures[name] = fmt.Errorf("cannot read %s in the image: %w; repair the image", name, cause(err))
+	}
+	return err != nil
+}
+
+func (v *view) err() error {
+	var problems problem.List
+	for _, name := range slices.Sorted(maps.Keys(v.failures)) {
+		problems.Add(v.failures[name])
+	}
+	return problems.Err()
+}
