@@ -1,0 +1,123 @@
+package bottlerocket
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"tinknet/internal/change"
+	"tinknet/internal/format"
+	"tinknet/internal/format/bottlerocket/nettoml"
+	"tinknet/internal/format/networkd"
+	"tinknet/internal/hardware"
+	"tinknet/internal/image"
+	"tinknet/internal/network"
+	"tinknet/internal/problem"
+)
+
+// A rendering is a network in Bottlerocket's terms.
+type rendering struct {
+	toml string
+	// units has files only where net.toml cannot say everything.
+	units   change.Set
+	primary primary
+	host    hardware.Host
+}
+
+func renderNetwork(req format.Request, img image.Image, release Release) (rendering, error) {
+	n := withoutNamesAndDNS(req.Network)
+	primary, err := choosePrimary(n, req.Node)
+	if err != nil {
+		return rendering{}, err
+	}
+	file, err := nettoml.Render(n, primary.link, release.backend())
+	if err != nil {
+		return rendering{}, err
+	}
+	r := rendering{toml: file.Content, primary: primary, host: hostOf(req, primary.link)}
+	if len(file.Gaps) == 0 {
+		r.units.Warnings = file.Warnings
+		return r, nil
+	}
+	var problems problem.List
+	if why := release.whyNoCredential(); why != "" {
+		for _, gap := range file.Gaps {
+			problems.Addf(gap.Path, "net.toml cannot say %s, and %s", gap.What, why)
+		}
+	}
+	if others := img.List(unitsPath); len(others) > 0 {
+		problems.Add(problem.Refuse("%s already holds %s, which would be loaded beside our files; remove it", unitsPath, problem.Quote(others[0])))
+	}
+	r.units, err = renderUnits(n)
+	problems.Add(err)
+	r.units.Warnings = append(r.units.Warnings, credentialWarning(file.Gaps))
+	return r, problems.Err()
+}
+
+// withoutNamesAndDNS copies a network without what Bottlerocket gets another
+// way: NODE_INTERFACE needs no rename, and DNS is a setting of the whole node.
+func withoutNamesAndDNS(n *network.Network) *network.Network {
+	links := make([]*network.Link, len(n.Links))
+	for i, original := range n.Links {
+		l := *original
+		l.SetName, l.NameServers, l.Search = "", nil, nil
+		links[i] = &l
+	}
+	return network.New(links)
+}
+
+// hostOf gathers the links' DNS, the primary's first, in place of Hardware's.
+func hostOf(req format.Request, primary *network.Link) hardware.Host {
+	var servers []netip.Addr
+	var search []string
+	for _, l := range slices.Concat([]*network.Link{req.Network.Link(primary.ID)}, req.Network.Links) {
+		servers, search = append(servers, l.NameServers...), append(search, l.Search...)
+	}
+	host := req.Host
+	if len(servers) > 0 {
+		host.NameServers = distinct(servers)
+	}
+	if len(search) > 0 {
+		host.Search = distinct(search)
+	}
+	return host
+}
+
+func distinct[T comparable](items []T) []T {
+	seen := map[T]bool{}
+	return slices.DeleteFunc(items, func(item T) bool {
+		defer func() { seen[item] = true }()
+		return seen[item]
+	})
+}
+
+// renderUnits states the whole network. Its units sort before netdog's, which
+// networkd then passes over.
+func renderUnits(n *network.Network) (change.Set, error) {
+	var set change.Set
+	units, err := networkd.Units(n)
+	for _, unit := range units {
+		set.Write(unitsPath+"/"+unit.Name, 0o644, unit.Content())
+	}
+	// netdog applies settings.dns to DHCP through a drop-in for its own unit.
+	for _, l := range n.Links {
+		if key := nettoml.Key(n, l); key != "" && l.Dynamic() && !l.DHCP4.IgnoreDNS && !l.DHCP6.IgnoreDNS {
+			set.Files = append(set.Files, change.File{
+				Path:   unitsPath + "/" + networkd.NetworkUnit(n, l).Name + ".d",
+				LinkTo: "10-" + strings.ReplaceAll(key, ":", "") + ".network.d",
+			})
+		}
+	}
+	return set, err
+}
+
+func credentialWarning(gaps []nettoml.Gap) string {
+	what := make([]string, len(gaps))
+	for i, gap := range gaps {
+		what[i] = gap.What
+	}
+	return fmt.Sprintf("net.toml cannot say %s, so systemd-networkd files come in through the tmpfiles.extra credential; "+
+		"this is not an interface that Bottlerocket documents, and it was proved on a stand-in, not on Bottlerocket itself",
+		strings.Join(distinct(what), " or "))
+}
