@@ -1,0 +1,3 @@
+# A bare Debian 13 that configures no network: systemd 257.
+# suite: trixie
+# include: debian12

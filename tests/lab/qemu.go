@@ -1,0 +1,167 @@
+//go:build lab
+
+package lab
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/rpc"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// kernelArgs trade what a test does not need for boot time. norandmaps matters most: with it, QEMU
+// translates a shared library once, not once for each process.
+const kernelArgs = "console=ttyS0 quiet panic=-1 norandmaps nokaslr mitigations=off init_on_alloc=0 " +
+	"cryptomgr.notests no_timer_check tsc=reliable rcupdate.rcu_expedited=1 nowatchdog audit=0 lsm=capability " +
+	"i8042.nokbd i8042.noaux systemd.show_status=0"
+
+// firstNICSlot is the PCI slot of a machine's first NIC. The others follow, up to slot 31.
+const firstNICSlot = 8
+
+type vmConfig struct {
+	disks      []string
+	nics       []vmNIC
+	root, init string
+	kernelArgs string
+	memoryMB   int
+}
+
+type vmNIC struct {
+	mac string
+	// backend is the value of -netdev, less its id.
+	backend string
+	tap     *os.File
+	options string
+	down    bool
+}
+
+// A vm is one run of QEMU.
+type vm struct {
+	cmd   *exec.Cmd
+	dir   string
+	agent *rpc.Client
+
+	mu      sync.Mutex
+	monitor net.Conn
+	replies *json.Decoder
+}
+
+// start returns when the guest's agent answers. A vm that fails to start still needs its kill.
+func (v *vm) start(t testing.TB, config vmConfig) {
+	t.Helper()
+	args := []string{
+		"-nodefaults", "-no-user-config", "-display", "none", "-no-reboot", "-S",
+		"-machine", "pc,smm=off", "-accel", cmp.Or(os.Getenv("LAB_ACCEL"), "tcg"), "-m", strconv.Itoa(config.memoryMB),
+		"-kernel", kernelDir(t) + "/vmlinux", "-initrd", initramfs(t),
+		"-append", fmt.Sprintf("%s lab_root=%s lab_init=%s %s", kernelArgs, config.root, config.init, config.kernelArgs),
+		"-serial", "stdio", "-device", "virtio-rng-pci,addr=2",
+		"-chardev", "socket,id=monitor,fd=3", "-mon", "monitor,mode=control",
+		"-chardev", "socket,id=agent,fd=4", "-device", "virtio-serial-pci,addr=3,max_ports=2",
+		"-device", "virtserialport,chardev=agent,nr=1",
+	}
+	monitor, monitorEnd := socketPair(t)
+	defer monitorEnd.Close()
+	agent, agentEnd := socketPair(t)
+	defer agentEnd.Close()
+	files := []*os.File{monitorEnd, agentEnd}
+
+	for i, disk := range config.disks {
+		args = append(args,
+			"-drive", fmt.Sprintf("id=disk%d,if=none,format=raw,cache=unsafe,file=%s", i, strings.ReplaceAll(disk, ",", ",,")),
+			"-device", fmt.Sprintf("virtio-blk-pci,drive=disk%d,addr=%x", i, 4+i))
+	}
+	for i, nic := range config.nics {
+		if nic.tap != nil {
+			nic.backend = fmt.Sprintf("tap,fd=%d", 3+len(files))
+			files = append(files, nic.tap)
+		}
+		// 802.3ad does not aggregate links of unknown speed.
+		args = append(args,
+			"-netdev", fmt.Sprintf("%s,id=cable%d", nic.backend, i),
+			"-device", fmt.Sprintf("virtio-net-pci,id=nic%d,netdev=cable%[1]d,mac=%s,addr=%x,speed=10000,duplex=full,romfile=%s",
+				i, nic.mac, firstNICSlot+i, nic.options))
+	}
+
+	console, err := os.Create(filepath.Join(v.dir, "console"))
+	must(t, err)
+	defer console.Close()
+	cmd := exec.Command("qemu-system-x86_64", args...)
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = console, console, files
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	must(t, cmd.Start())
+	v.cmd, v.monitor, v.replies = cmd, monitor, json.NewDecoder(monitor)
+	// With QEMU holding the only other ends, its death ends every read.
+	must(t, cmp.Or(monitorEnd.Close(), agentEnd.Close()))
+
+	v.command(t, `{"execute": "qmp_capabilities"}`)
+	for i, nic := range config.nics {
+		if nic.down {
+			v.setLink(t, i, false)
+		}
+	}
+	v.command(t, `{"execute": "cont"}`)
+
+	must(t, agent.SetReadDeadline(time.Now().Add(patience)))
+	if _, err := agent.Read(make([]byte, 1)); err != nil {
+		t.Fatalf("the guest's agent did not start: %v", err)
+	}
+	must(t, agent.SetReadDeadline(time.Time{}))
+	v.agent = rpc.NewClient(agent)
+}
+
+func socketPair(t testing.TB) (ours net.Conn, theirs *os.File) {
+	t.Helper()
+	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+	must(t, err)
+	file := os.NewFile(uintptr(fds[0]), "ours")
+	defer file.Close()
+	ours, err = net.FileConn(file)
+	must(t, err)
+	return ours, os.NewFile(uintptr(fds[1]), "theirs")
+}
+
+func (v *vm) setLink(t testing.TB, nic int, up bool) {
+	t.Helper()
+	v.command(t, fmt.Sprintf(`{"execute": "set_link", "arguments": {"name": "nic%d", "up": %t}}`, nic, up))
+}
+
+// command sends one QMP command and skips the events before its reply.
+func (v *vm) command(t testing.TB, request string) {
+	t.Helper()
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	must(t, v.monitor.SetDeadline(time.Now().Add(patience)))
+	_, err := fmt.Fprintln(v.monitor, request)
+	for err == nil {
+		var reply struct{ Return, Error json.RawMessage }
+		err = v.replies.Decode(&reply)
+		if reply.Return != nil {
+			return
+		}
+		if reply.Error != nil {
+			err = fmt.Errorf("%s", reply.Error)
+		}
+	}
+	t.Fatalf("QEMU: %s: %v", request, err)
+}
+
+func (v *vm) kill() {
+	if v.cmd == nil {
+		return
+	}
+	// The only errors here say that QEMU was killed, or was gone already.
+	_ = v.cmd.Process.Kill()
+	_ = v.cmd.Wait()
+	_ = v.monitor.Close()
+	v.cmd = nil
+}
