@@ -1,0 +1,100 @@
+// Package coreos writes the first-boot network of Fedora CoreOS and RHCOS on
+// their boot partition. It keeps out of the real root, where any file among the
+// network's would stop the initramfs from handing its profiles over.
+package coreos
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"tinknet/internal/change"
+	"tinknet/internal/format"
+	"tinknet/internal/format/networkmanager"
+	"tinknet/internal/image"
+	"tinknet/internal/network"
+	"tinknet/internal/problem"
+)
+
+// The initramfs replaces the profiles that it made from kernel arguments with
+// this folder's files, if it has any.
+const profileDir = "/coreos-firstboot-network"
+
+// Format returns the coreos format.
+func Format() format.Format {
+	return format.Format{
+		Name:  "coreos",
+		Image: image.CoreOS,
+		Lacks: map[format.Feature]string{
+			format.NetplanKeys: "only netplan reads it; remove the key or use an image with netplan",
+		},
+		Needs:  networkmanager.Needs(),
+		Detect: detect,
+		Render: render,
+	}
+}
+
+func detect(img image.Image) format.Evidence {
+	if img.Kind != image.CoreOS {
+		return format.Evidence{Why: "there is no CoreOS boot partition"}
+	}
+	return format.Evidence{Installed: true, Enabled: true, Why: "the disk has a CoreOS boot partition"}
+}
+
+func render(_ context.Context, req format.Request, img image.Image) (change.Set, error) {
+	var problems problem.List
+	if req.Node != nil {
+		problems.Addf("NODE_INTERFACE", "on CoreOS tinknet writes only the boot partition, so it cannot hand the link to kubelet; unset it, and set the node's address in Ignition or a MachineConfig")
+	}
+	if req.KubeletArgs != "" {
+		problems.Addf("KUBELET_EXTRA_ARGS", "on CoreOS tinknet writes only the boot partition, so it cannot reach kubelet's flags; unset it, and set them in Ignition or a KubeletConfig")
+	}
+	boot, err := readBoot(img)
+	if err != nil {
+		problems.Add(err)
+		return change.Set{}, problems.Err()
+	}
+	write := wholeNetwork
+	if req.Scope == change.ScopeRoutes {
+		write = routesOnly
+	}
+	set, args, err := write(req.Network, boot, img)
+	problems.Add(err)
+	script, err := boot.with(args)
+	problems.Add(err)
+	set.Write(firstbootFile, 0o644, script)
+	return set, problems.Err()
+}
+
+// wholeNetwork returns the profiles, and the kernel arguments that they need.
+func wholeNetwork(n *network.Network, boot boot, img image.Image) (change.Set, []string, error) {
+	var problems problem.List
+	// The version is in the ostree deployment, which is not opened.
+	set, err := networkmanager.Keyfiles(n, nil, profileDir)
+	problems.Add(err)
+	set.Files = append(set.Files, networkmanager.NoAutoDefault(profileDir))
+	ours := make(map[string]bool, len(set.Files))
+	for _, file := range set.Files {
+		ours[file.Path] = true
+	}
+	for _, name := range img.List(profileDir) {
+		if path := profileDir + "/" + name; !ours[path] {
+			set.Displace = append(set.Displace, path)
+		}
+	}
+	if len(boot.links()) > 0 {
+		set.Notes = append(set.Notes, "these profiles take the place of the network in the image's kernel arguments")
+	}
+
+	renamed := networkmanager.Renamed(n)
+	problems.Add(networkmanager.CheckRenames(renamed))
+	var args []string
+	for _, port := range renamed {
+		args = append(args, fmt.Sprintf("ifname=%s:%s", port.PinnedName(), port.Match.MAC))
+	}
+	if len(args) > 0 {
+		set.Warnings = append(set.Warnings, "ports are renamed by "+strings.Join(args, " ")+
+			"; older CoreOS releases keep such a name only for the first boot")
+	}
+	return set, args, problems.Err()
+}

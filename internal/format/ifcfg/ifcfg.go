@@ -1,0 +1,149 @@
+// Package ifcfg writes Red Hat's network-scripts files, for the legacy scripts
+// or for NetworkManager's plugin, which read them differently.
+package ifcfg
+
+import (
+	"context"
+	"strings"
+
+	"tinknet/internal/change"
+	"tinknet/internal/format"
+	"tinknet/internal/format/networkmanager"
+	"tinknet/internal/image"
+	"tinknet/internal/network"
+	"tinknet/internal/problem"
+)
+
+const dir = "/etc/sysconfig/network-scripts/"
+
+// Format returns the ifcfg format.
+func Format() format.Format {
+	needs := networkmanager.Needs()
+	for feature, version := range needs {
+		needs[feature] = "network-scripts or " + version
+	}
+	delete(needs, format.VRFs)
+	delete(needs, format.PatternMatch)
+	return format.Format{
+		Name:  "ifcfg",
+		Image: image.Linux,
+		Lacks: map[format.Feature]string{
+			format.VRFs:         "it has no VRF device; use FORMAT=networkmanager",
+			format.PatternMatch: "a file names one port; match it by macaddress or by its whole name",
+			format.NetplanKeys:  "only netplan reads it; remove the key or use an image with netplan",
+		},
+		Needs:  needs,
+		Detect: func(img image.Image) format.Evidence { return findReader(img).Evidence },
+		Render: render,
+		ManagesDNS: func(img image.Image) bool {
+			r := findReader(img)
+			return !r.legacy && r.daemon.ManagesDNS()
+		},
+	}
+}
+
+// A reader is the program that will read the files.
+type reader struct {
+	// Evidence is enabled only where ifcfg is a better choice than keyfiles.
+	format.Evidence
+	legacy bool // the scripts of network.service, else NetworkManager
+	daemon networkmanager.Daemon
+}
+
+func findReader(img image.Image) reader {
+	r := reader{daemon: networkmanager.Inspect(img)}
+	scripts := img.Has(dir+"ifup-eth") && img.Has("/etc/rc.d/init.d/network", "/etc/init.d/network")
+	scriptsRun := scripts && legacyEnabled(img)
+	plugin := r.daemon.ReadsIfcfg()
+	modern := r.daemon.Enabled && networkmanager.HasDefaultRoutes(r.daemon.Version)
+	r.Installed = scripts || plugin
+	switch {
+	case scriptsRun && (!modern || !plugin):
+		r.legacy, r.Enabled, r.Why = true, !modern, "network.service is enabled"
+	case plugin && r.daemon.Enabled:
+		r.Enabled, r.Why = !modern, "NetworkManager "+r.daemon.Version.String()+" is enabled and has the ifcfg-rh plugin"
+	case scripts:
+		r.legacy, r.Why = true, "network.service is installed but not enabled"
+	case plugin:
+		r.Why = "NetworkManager has the ifcfg-rh plugin but is not enabled"
+	default:
+		r.Why = "neither network.service nor NetworkManager's ifcfg-rh plugin is there to read ifcfg files"
+	}
+	return r
+}
+
+// legacyEnabled looks for chkconfig's link: network.service is generated from an init script.
+func legacyEnabled(img image.Image) bool {
+	if img.UnitMasked("network.service") {
+		return false
+	}
+	for _, level := range []string{"/etc/rc.d/rc3.d", "/etc/rc3.d"} {
+		for _, name := range img.List(level) {
+			if strings.HasPrefix(name, "S") && strings.TrimLeft(name[1:], "0123456789") == "network" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func render(_ context.Context, req format.Request, img image.Image) (change.Set, error) {
+	r := findReader(img)
+	if runs := r.Enabled || r.daemon.Enabled && r.daemon.ReadsIfcfg() || r.legacy && legacyEnabled(img); !runs && !img.Preview {
+		return change.Set{}, problem.Refuse("the image cannot read ifcfg files: %s; use FORMAT=networkmanager, or an image that enables one of the two", r.Why)
+	}
+	if req.Scope == change.ScopeRoutes {
+		return addRoutes(req.Network, r, img)
+	}
+
+	n := req.Network
+	var problems problem.List
+	var renamed []*network.Link
+	for _, l := range n.Links {
+		if l.Kind == network.Ethernet && (l.SetName != "" || l.Name() == "") {
+			renamed = append(renamed, l)
+		} else {
+			problems.Add(networkmanager.CheckName(l))
+		}
+	}
+	write := forPlugin
+	if r.legacy {
+		write = forScripts
+	}
+	set, err := write(n, r.daemon, img)
+	problems.Add(err)
+	rules, err := networkmanager.NameRules(renamed)
+	problems.Add(err)
+	set.Add(rules)
+	set.Add(globals(img, r.legacy))
+	return set, problems.Err()
+}
+
+// globals edits the file whose gateway both readers would add to every link.
+// Without it, or with NETWORKING=no, network.service does nothing.
+func globals(img image.Image, legacy bool) change.Set {
+	const path = "/etc/sysconfig/network"
+	var set change.Set
+	text, exists := img.Read(path)
+	var edited strings.Builder
+	for line := range strings.Lines(text) {
+		key, value := assignment(line)
+		switch key {
+		case "GATEWAY", "GATEWAYDEV", "IPV6_DEFAULTGW", "IPV6_DEFAULTDEV":
+			edited.WriteString("# ")
+		case "NETWORKING":
+			if legacy && value == "no" {
+				edited.WriteString("# ")
+			}
+		}
+		edited.WriteString(line)
+	}
+	switch {
+	case legacy && !exists:
+		set.Write(path, 0o644, format.Header+"NETWORKING=yes\n")
+	case edited.String() != text:
+		set.Write(path, 0o644, edited.String())
+		set.Notes = append(set.Notes, "commented out the settings in "+path+" that would override every link's")
+	}
+	return set
+}

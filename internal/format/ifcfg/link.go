@@ -1,0 +1,124 @@
+package ifcfg
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"tinknet/internal/format/networkmanager"
+	"tinknet/internal/network"
+)
+
+// device sets what both readers make the same of: the link and what it is part of.
+func device(v *vars, n *network.Network, l *network.Link) {
+	v.set("DEVICE", l.PinnedName())
+	v.set("NAME", l.PinnedName())
+	v.set("ONBOOT", "yes")
+	switch l.Kind {
+	case network.Ethernet:
+		v.set("TYPE", "Ethernet")
+		v.setIf(!l.Match.MAC.IsZero(), "HWADDR", l.Match.MAC)
+	case network.Bond:
+		v.set("TYPE", "Bond")
+		v.set("BONDING_MASTER", "yes")
+		v.set("BONDING_OPTS", words(networkmanager.BondOptions(n, l)))
+	case network.VLAN:
+		v.set("TYPE", "Vlan")
+		v.set("VLAN", "yes")
+		v.set("PHYSDEV", n.Link(l.Parent).PinnedName())
+	case network.Bridge:
+		v.set("TYPE", "Bridge")
+		v.set("STP", yesNo(l.Bridge.STP))
+	}
+	v.setIf(!l.MAC.IsZero(), "MACADDR", l.MAC)
+	v.setIf(l.MTU != 0, "MTU", l.MTU)
+
+	switch master := n.Master(l); {
+	case master == nil:
+	case master.Kind == network.Bond:
+		v.set("MASTER", master.Name())
+		v.set("SLAVE", "yes")
+	default:
+		v.set("BRIDGE", master.Name())
+		var options []string
+		if cost, stated := master.Bridge.PathCost[l.ID]; stated {
+			options = append(options, fmt.Sprint("path_cost=", cost))
+		}
+		if priority, stated := master.Bridge.PortPriority[l.ID]; stated {
+			options = append(options, fmt.Sprint("priority=", priority))
+		}
+		v.set("BRIDGING_OPTS", words(options))
+	}
+}
+
+// bridge sets a bridge's parameters, given the unit in which the reader takes
+// the times in BRIDGING_OPTS.
+func bridge(v *vars, b network.BridgeOptions, unit time.Duration) {
+	if b.ForwardDelay != nil {
+		v.set("DELAY", int(b.ForwardDelay.Seconds()))
+	}
+	var options []string
+	add := func(key string, d time.Duration) {
+		options = append(options, key+"="+strconv.Itoa(int(d/unit)))
+	}
+	if b.Priority != nil {
+		options = append(options, fmt.Sprint("priority=", *b.Priority))
+	}
+	if b.HelloTime != 0 {
+		add("hello_time", b.HelloTime)
+	}
+	if b.MaxAge != 0 {
+		add("max_age", b.MaxAge)
+	}
+	if b.AgeingTime != nil {
+		add("ageing_time", *b.AgeingTime)
+	}
+	v.set("BRIDGING_OPTS", words(options))
+}
+
+// addresses sets what both readers make the same of a link's IP settings.
+func addresses(v *vars, p networkmanager.Profile) {
+	if p.IPv4.DHCP.Enabled {
+		v.set("BOOTPROTO", "dhcp")
+		v.setIf(p.IPv4.DHCP.IgnoreDNS, "PEERDNS", "no")
+	} else {
+		v.set("BOOTPROTO", "none")
+	}
+	for i, address := range p.IPv4.Addresses {
+		v.set("IPADDR"+suffix(i), address.Addr())
+		v.set("PREFIX"+suffix(i), address.Bits())
+	}
+	if p.IPv6.Method == networkmanager.Disabled || p.IPv6.Method == networkmanager.Ignore {
+		v.set("IPV6INIT", "no")
+		return
+	}
+	v.set("IPV6INIT", "yes")
+	v.set("IPV6_AUTOCONF", yesNo(p.IPv6.Method == networkmanager.Auto))
+	v.setIf(p.IPv6.DHCP.Enabled, "DHCPV6C", "yes")
+	if all := p.IPv6.Addresses; len(all) > 0 {
+		v.set("IPV6ADDR", all[0])
+		v.set("IPV6ADDR_SECONDARIES", words(all[1:]))
+	}
+}
+
+func suffix(i int) string {
+	if i == 0 {
+		return ""
+	}
+	return strconv.Itoa(i)
+}
+
+func nameServers(v *vars, l *network.Link) {
+	for i, server := range l.NameServers {
+		v.set("DNS"+strconv.Itoa(i+1), server)
+	}
+	v.set("DOMAIN", words(l.Search))
+}
+
+func routeLines(routes []network.Route, device string) []string {
+	var lines []string
+	for _, route := range networkmanager.DirectFirst(routes) {
+		lines = append(lines, networkmanager.RouteText(route, device))
+	}
+	return lines
+}

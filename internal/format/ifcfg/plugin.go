@@ -1,0 +1,86 @@
+package ifcfg
+
+import (
+	"strconv"
+	"time"
+
+	"tinknet/internal/change"
+	"tinknet/internal/format/networkmanager"
+	"tinknet/internal/image"
+	"tinknet/internal/network"
+)
+
+// forPlugin writes for NetworkManager's ifcfg-rh plugin.
+func forPlugin(n *network.Network, daemon networkmanager.Daemon, img image.Image) (change.Set, error) {
+	var set change.Set
+	limits := networkmanager.Limits{Version: daemon.Version}
+	for _, l := range n.Links {
+		profile := limits.Profile(n, l)
+		var f linkFiles
+		device(&f.vars, n, l)
+		f.set("UUID", networkmanager.UUID(l.ID))
+		f.setIf(l.Kind == network.VLAN, "VLAN_ID", l.VLANID)
+		f.setIf(len(l.Members) > 0, "AUTOCONNECT_SLAVES", "yes")
+		f.setIf(profile.Persistent, "AUTOCONNECT_RETRIES", 0)
+		b := l.Bridge
+		if !b.STP && (b.Priority != nil || b.HelloTime != 0 || b.MaxAge != 0 || b.ForwardDelay != nil && *b.ForwardDelay != 0) {
+			limits.Problems.Addf(l.Path()+".parameters",
+				"NetworkManager drops priority, forward-delay, hello-time and max-age from an ifcfg file with STP off; remove them or set stp: true")
+		}
+		bridge(&f.vars, b, time.Second)
+		if len(profile.IPv4.Routes) > 0 && !profile.IPv4.Addressed() {
+			limits.Problems.Addf(l.Path()+".routes",
+				"NetworkManager reads no route file for a link without an IPv4 address, so the route to %s would be lost; use FORMAT=networkmanager", profile.IPv4.Routes[0].To)
+		}
+		if !n.Enslaved(l) {
+			addresses(&f.vars, profile)
+			nameServers(&f.vars, l)
+			pluginIPv4(&f.vars, profile)
+			pluginIPv6(&f.vars, profile.IPv6)
+			f.routes = routeLines(profile.IPv4.Routes, l.PinnedName())
+			f.routes6 = routeLines(profile.IPv6.Routes, l.PinnedName())
+		}
+		f.addTo(&set, img, l.PinnedName())
+	}
+	set.Warnings = limits.Warnings
+	set.Add(daemon.Configure(n))
+	return set, limits.Problems.Err()
+}
+
+func pluginIPv4(v *vars, p networkmanager.Profile) {
+	f := p.IPv4
+	v.setIf(f.Gateway.IsValid(), "GATEWAY", f.Gateway)
+	v.setIf(f.Addressed(), "IPV4_ROUTE_METRIC", f.Metric)
+	v.setIf(f.Required, "IPV4_FAILURE_FATAL", "yes")
+	if f.DHCP.Enabled {
+		v.set("DHCP_CLIENT_ID", "mac")
+		v.setIf(p.Persistent, "IPV4_DHCP_TIMEOUT", networkmanager.Forever)
+		v.setIf(f.DHCP.IgnoreRoutes, "PEERROUTES", "no")
+	}
+	pluginRules(v, "ROUTING_RULE_", f.Rules)
+}
+
+func pluginIPv6(v *vars, f networkmanager.Family) {
+	v.setIf(f.Method == networkmanager.Disabled, "IPV6_DISABLED", "yes")
+	v.setIf(f.Gateway.IsValid(), "IPV6_DEFAULTGW", f.Gateway)
+	if f.Addressed() {
+		v.set("IPV6_ROUTE_METRIC", f.Metric)
+		v.set("IPV6_ADDR_GEN_MODE", "eui64")
+		v.set("IPV6_PRIVACY", "no")
+	}
+	if f.DHCP.Enabled {
+		v.set("DHCPV6_DUID", "ll")
+		v.set("DHCPV6_IAID", "mac")
+		v.setIf(f.DHCP.IgnoreRoutes, "IPV6_PEERROUTES", "no")
+		v.setIf(f.DHCP.IgnoreDNS, "IPV6_PEERDNS", "no")
+	}
+	pluginRules(v, "ROUTING_RULE6_", f.Rules)
+}
+
+// pluginRules keeps rules in the ifcfg file. NetworkManager applies no rule-
+// file, and where it sees one it stops reading the link's route files too.
+func pluginRules(v *vars, prefix string, rules []network.Rule) {
+	for i, rule := range rules {
+		v.set(prefix+strconv.Itoa(i+1), networkmanager.RuleText(rule))
+	}
+}

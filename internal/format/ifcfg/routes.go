@@ -1,0 +1,161 @@
+package ifcfg
+
+import (
+	"fmt"
+	"net"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"tinknet/internal/change"
+	"tinknet/internal/format/networkmanager"
+	"tinknet/internal/image"
+	"tinknet/internal/network"
+	"tinknet/internal/problem"
+)
+
+// An owner is an ifcfg file that the image already has.
+type owner struct {
+	nickname string
+	vars     map[string]string
+}
+
+// addRoutes adds to the route files of the image's own ifcfg files.
+func addRoutes(n *network.Network, r reader, img image.Image) (change.Set, error) {
+	var set change.Set
+	limits := networkmanager.Limits{Version: r.daemon.Version}
+	problems := &limits.Problems
+	owners := findOwners(img)
+	for _, l := range n.Links {
+		if len(l.Routes) == 0 {
+			continue
+		}
+		key := l.Name()
+		if _, found := owners[l.Match.MAC.String()]; found {
+			key = l.Match.MAC.String()
+		}
+		o, found := owners[key]
+		if img.Preview {
+			o, found = owner{l.PinnedName(), map[string]string{"BOOTPROTO": "dhcp", "IPV6INIT": "yes"}}, true
+		}
+		if !found {
+			problems.Addf(l.Path(), "no ifcfg file in the image starts this link at boot, and a route file alone does nothing; use SCOPE=all, or FORMAT=networkmanager if something else makes the link")
+			continue
+		}
+		device := o.device()
+		if err := networkmanager.CheckName(&network.Link{ID: device, Kind: l.Kind}); err != nil {
+			problems.Add(err)
+			continue
+		}
+		p := networkmanager.Split(l)
+		// An old NetworkManager and the scripts can share a machine, each with its own files.
+		plugin := r.daemon.Enabled && r.daemon.ReadsIfcfg() && !isNo(o.vars["NM_CONTROLLED"])
+		if why := o.ignoresRoutes(p, plugin, img); why != "" {
+			problems.Addf(l.Path(), "the routes would not apply, because ifcfg-%s %s", o.nickname, why)
+		}
+		if plugin {
+			for i, route := range l.Routes {
+				limits.Route(fmt.Sprintf("%s.routes[%d]", l.Path(), i), route)
+			}
+		} else {
+			p.IPv6.Routes = withoutOnLink(p.IPv6.Routes)
+		}
+		for _, family := range []struct {
+			name   string
+			routes []network.Route
+		}{{"route-" + o.nickname, p.IPv4.Routes}, {"route6-" + o.nickname, p.IPv6.Routes}} {
+			if len(family.routes) == 0 {
+				continue
+			}
+			text, _ := img.Read(dir + family.name)
+			text, err := appendRoutes(text, family.routes, device)
+			if err != nil {
+				problems.Addf(l.Path()+".routes", "%s: %v", dir+family.name, err)
+			}
+			set.Files = append(set.Files, file(family.name, text))
+		}
+	}
+	set.Warnings = limits.Warnings
+	return set, problems.Err()
+}
+
+// findOwners indexes the files that start at boot by device name and by MAC.
+func findOwners(img image.Image) map[string]owner {
+	owners := map[string]owner{}
+	for _, name := range img.List(dir) {
+		nickname, isIfcfg := strings.CutPrefix(name, "ifcfg-")
+		leftover := strings.HasSuffix(name, "~") ||
+			slices.Contains([]string{".bak", ".old", ".orig", ".rpmnew", ".rpmorig", ".rpmsave"}, path.Ext(name))
+		if !isIfcfg || leftover {
+			continue
+		}
+		text, _ := img.Read(dir + name)
+		o := owner{nickname, variables(text)}
+		if isNo(o.vars["ONBOOT"]) {
+			continue
+		}
+		owners[o.device()] = o
+		if mac, err := network.ParseMAC(o.vars["HWADDR"]); err == nil && !mac.IsZero() && o.vars["VLAN"] != "yes" {
+			owners[mac.String()] = o
+		}
+	}
+	return owners
+}
+
+func (o owner) device() string {
+	if device := o.vars["DEVICE"]; device != "" {
+		return device
+	}
+	return o.nickname
+}
+
+// ignoresRoutes says why the reader would skip the owner's route files, if it would.
+func (o owner) ignoresRoutes(p networkmanager.Profile, plugin bool, img image.Image) string {
+	hasIPv4 := strings.EqualFold(o.vars["BOOTPROTO"], "dhcp") || o.vars["IPADDR"]+o.vars["IPADDR0"]+o.vars["IPADDR1"] != ""
+	switch {
+	case o.vars["MASTER"]+o.vars["BRIDGE"] != "":
+		return "makes it a member of " + problem.Quote(o.vars["MASTER"]+o.vars["BRIDGE"]) + "; put the routes there"
+	case !plugin:
+		return ""
+	case img.Has(dir+"rule-"+o.nickname, dir+"rule6-"+o.nickname):
+		return "has a rule file, which stops NetworkManager from reading its route files; use FORMAT=networkmanager"
+	case len(p.IPv4.Routes) > 0 && !hasIPv4:
+		return "gives the link no IPv4 address; use FORMAT=networkmanager"
+	case len(p.IPv6.Routes) > 0 && (o.vars["IPV6INIT"] == "" || isNo(o.vars["IPV6INIT"])):
+		return "leaves IPv6 off; set IPV6INIT=yes in the image"
+	}
+	return ""
+}
+
+func isNo(value string) bool {
+	return slices.Contains([]string{"no", "n", "false", "f", "0"}, strings.ToLower(value))
+}
+
+// appendRoutes adds routes to a route file, in whichever of the two syntaxes it
+// has: a reader that finds one ADDRESS0 takes the whole file for variables.
+func appendRoutes(text string, routes []network.Route, device string) (string, error) {
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	existing := variables(text)
+	if existing["ADDRESS0"] == "" {
+		return text + strings.Join(routeLines(routes, device), "\n") + "\n", nil
+	}
+	var v vars
+	next := 0
+	for _, r := range networkmanager.DirectFirst(routes) {
+		if networkmanager.RouteText(r, device) != networkmanager.RouteText(network.Route{To: r.To, Via: r.Via}, device) {
+			return "", fmt.Errorf("its ADDRESS0 syntax holds only a destination and a gateway, and the route to %s has more; remove the rest or use SCOPE=all", r.To)
+		}
+		for existing["ADDRESS"+strconv.Itoa(next)] != "" {
+			next++
+		}
+		number := strconv.Itoa(next)
+		next++
+		v.set("ADDRESS"+number, r.To.Addr())
+		v.set("NETMASK"+number, net.IP(net.CIDRMask(r.To.Bits(), r.To.Addr().BitLen())))
+		v.setIf(r.Via.IsValid(), "GATEWAY"+number, r.Via)
+	}
+	return text + v.String(), nil
+}

@@ -1,0 +1,155 @@
+package ifcfg
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"tinknet/internal/change"
+	"tinknet/internal/format"
+	"tinknet/internal/format/networkmanager"
+	"tinknet/internal/image"
+	"tinknet/internal/network"
+	"tinknet/internal/problem"
+)
+
+const (
+	sysctlFile = "/etc/sysctl.d/90-tinknet.conf"
+	// The scripts count this far.
+	mostAddresses = 256
+	// The scripts pass BRIDGING_OPTS to sysfs.
+	sysfsTick = 10 * time.Millisecond
+)
+
+// forScripts writes for the scripts of network.service.
+func forScripts(n *network.Network, daemon networkmanager.Daemon, img image.Image) (change.Set, error) {
+	var set change.Set
+	var problems problem.List
+	var sysctls strings.Builder
+	nicknames := make(map[string]string, len(n.Links))
+	for _, l := range n.Links {
+		profile := networkmanager.Split(l)
+		problems = append(problems, checkForScripts(n, l, profile, img)...)
+		var f linkFiles
+		device(&f.vars, n, l)
+		f.set("NM_CONTROLLED", "no")
+		// Otherwise the name picks the script, and a VLAN called tunnel0 gets ifup-tunnel.
+		f.setIf(l.Kind != network.Ethernet, "DEVICETYPE", "eth")
+		f.setIf(l.Kind == network.VLAN, "VID", l.VLANID)
+		bridge(&f.vars, l.Bridge, sysfsTick)
+		if !n.Enslaved(l) {
+			scriptsIP(&f, l, profile)
+		}
+		if l.NoLinkLocal {
+			// IPV6INIT=no only keeps the scripts away; the kernel would still configure IPv6.
+			fmt.Fprintf(&sysctls, "net/ipv6/conf/%s/disable_ipv6 = 1\n", l.PinnedName())
+		}
+		nicknames[l.ID] = nickname(n, l, nicknames)
+		f.addTo(&set, img, nicknames[l.ID])
+	}
+	if sysctls.Len() > 0 {
+		set.Write(sysctlFile, 0o644, format.Header+sysctls.String())
+	}
+	if daemon.Installed {
+		set.Files = append(set.Files, networkmanager.StandAside())
+	}
+	return set, problems.Err()
+}
+
+func scriptsIP(f *linkFiles, l *network.Link, p networkmanager.Profile) {
+	addresses(&f.vars, p)
+	f.set("NOZEROCONF", "yes")
+	for i := range p.IPv4.Addresses {
+		// The probe would run before a bond's switch ports forward, and give up on the link if it cannot be sent.
+		f.set("ARPCHECK"+suffix(i), "no")
+	}
+	if l.DHCP4.Enabled {
+		f.set("PERSISTENT_DHCLIENT", "yes")
+		f.set("METRIC", p.IPv4.Metric)
+		// dhclient replaces the resolv.conf that holds the other links' name servers.
+		nameServers(&f.vars, l)
+	}
+	f.routes = routeLines(p.IPv4.Routes, l.PinnedName())
+	f.routes6 = routeLines(withoutOnLink(p.IPv6.Routes), l.PinnedName())
+	for _, rule := range p.IPv4.Rules {
+		f.rules = append(f.rules, networkmanager.RuleText(rule))
+	}
+	for _, rule := range p.IPv6.Rules {
+		f.rules6 = append(f.rules6, networkmanager.RuleText(rule))
+	}
+}
+
+// withoutOnLink reaches each on-link IPv6 gateway by a route of its own, because
+// the flag needs Linux 4.16 and EL 7 has 3.10.
+func withoutOnLink(routes []network.Route) []network.Route {
+	var plain []network.Route
+	reached := map[string]bool{}
+	for _, r := range routes {
+		if gateway := fmt.Sprint(r.Via, r.Table); r.OnLink && r.Via.Is6() && !reached[gateway] {
+			reached[gateway] = true
+			plain = append(plain, network.Route{To: network.HostPrefix(r.Via), Table: r.Table})
+		}
+		r.OnLink = r.OnLink && r.Via.Is4()
+		plain = append(plain, r)
+	}
+	return plain
+}
+
+// A round is one of the passes in which network.service starts the links, each
+// in the order of the files' names.
+type round int
+
+const (
+	plainRound round = iota
+	vlanRound        // whatever has a name like a VLAN's
+	bridgeRound
+)
+
+func roundOf(l *network.Link) round {
+	switch name := l.PinnedName(); {
+	case l.Kind == network.Bridge:
+		return bridgeRound
+	case strings.Contains(name, ".") || strings.HasPrefix(name, "vlan"):
+		return vlanRound
+	}
+	return plainRound
+}
+
+// nickname names a link's files, so that a VLAN starts after its parent.
+func nickname(n *network.Network, l *network.Link, nicknames map[string]string) string {
+	if l.Kind == network.VLAN && roundOf(n.Link(l.Parent)) == roundOf(l) && !strings.HasPrefix(l.Name(), nicknames[l.Parent]+".") {
+		return nicknames[l.Parent] + "+" + l.Name()
+	}
+	return l.PinnedName()
+}
+
+func checkForScripts(n *network.Network, l *network.Link, p networkmanager.Profile, img image.Image) problem.List {
+	var problems problem.List
+	refuse := func(condition bool, key, what, remedy string) {
+		if condition {
+			problems.Addf(l.Path()+key, "the image's network-scripts cannot %s; %s, or use an image with NetworkManager", what, remedy)
+		}
+	}
+	refuse(l.DHCP4.Enabled && len(p.IPv4.Addresses) > 0, ".addresses", "give a link both DHCP and a static IPv4 address", "keep one")
+	refuse(len(p.IPv4.Addresses) > mostAddresses, ".addresses", fmt.Sprintf("give a link more than %d IPv4 addresses", mostAddresses), "use fewer")
+	refuse(l.DHCP4.IgnoreRoutes, ".dhcp4-overrides.use-routes", "ignore all of a lease's routes", "remove it")
+	refuse(l.DHCP6.Enabled && l.DHCP6 != network.DHCP{Enabled: true}, ".dhcp6-overrides", "tune DHCPv6", "remove them")
+	refuse((l.DHCP4.Enabled || l.DHCP6.Enabled) && !img.Has("/sbin/dhclient", "/usr/sbin/dhclient"), "", "use DHCP without dhclient", "install it")
+	refuse(slices.ContainsFunc(p.IPv6.Routes, func(r network.Route) bool { return r.From.IsValid() }), ".routes",
+		"give an IPv6 route a source, as they do not wait for the address to be usable", "remove from")
+	switch l.Kind {
+	case network.VLAN:
+		parent := n.Link(l.Parent)
+		refuse(parent.Kind == network.Bridge, ".link", "put a VLAN on a bridge, as they start bridges last", "put the VLAN on the bridge's member")
+		refuse(parent.Kind != network.Bridge && roundOf(parent) > roundOf(l), "",
+			"start this VLAN after "+parent.PinnedName(), fmt.Sprintf("name it vlan%d", l.VLANID))
+	case network.Bond:
+		refuse(slices.ContainsFunc(n.Lowers(l), func(member *network.Link) bool { return member.Kind != network.Ethernet }), ".interfaces",
+			"bond anything but ports", "bond the ports")
+	case network.Bridge:
+		script, _ := img.Read(dir + "ifup-eth")
+		refuse(strings.Contains(script, "/usr/sbin/brctl") && !img.Has("/usr/sbin/brctl"), "", "make a bridge without brctl", "install bridge-utils")
+	}
+	return problems
+}

@@ -1,0 +1,140 @@
+package networkmanager
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"tinknet/internal/change"
+	"tinknet/internal/format"
+	"tinknet/internal/format/ini"
+	"tinknet/internal/image"
+	"tinknet/internal/network"
+)
+
+const (
+	service  = "NetworkManager.service"
+	confFile = "/etc/NetworkManager/conf.d/99-tinknet.conf"
+)
+
+// A Daemon is an image's NetworkManager.
+type Daemon struct {
+	format.Evidence
+	Version image.Version // nil where the image does not tell
+
+	plugins string // their folder
+	conf    conf
+	img     image.Image
+}
+
+// Inspect looks at an image's NetworkManager.
+func Inspect(img image.Image) Daemon {
+	d := Daemon{img: img, conf: readConf(img)}
+	d.plugins, d.Version = pluginFolder(img)
+	if d.Version == nil {
+		d.Version = img.DebVersion("network-manager")
+	}
+	d.Installed, d.Enabled = img.UnitInstalled(service), img.UnitEnabled(service)
+	switch {
+	case d.Enabled:
+		d.Why = service + " is enabled"
+	case d.Installed:
+		d.Why = service + " is installed but not enabled"
+	default:
+		d.Why = service + " is not installed"
+	}
+	return d
+}
+
+// pluginFolder finds the folder that is named after the installed version, as in
+// /usr/lib64/NetworkManager/1.40.16-15.el8. An upgrade can leave an older one.
+func pluginFolder(img image.Image) (folder string, version image.Version) {
+	for _, lib := range []string{"lib64", "lib", "lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu"} {
+		dir := path.Join("/usr", lib, "NetworkManager")
+		for _, name := range img.List(dir) {
+			if found := image.ParseVersion(name); len(found) > 1 && found.AtLeast(version...) {
+				folder, version = path.Join(dir, name), found
+			}
+		}
+	}
+	return folder, version
+}
+
+// ReadsIfcfg reports whether the ifcfg-rh plugin is installed and will be loaded.
+func (d Daemon) ReadsIfcfg() bool {
+	listed := d.conf.list("main", "plugins")
+	return d.Installed && d.plugins != "" && d.img.Has(d.plugins+"/libnm-settings-plugin-ifcfg-rh.so") &&
+		(len(listed) == 0 || slices.Contains(listed, "ifcfg-rh"))
+}
+
+// ManagesDNS reports whether a profile's name servers reach the resolver.
+func (d Daemon) ManagesDNS() bool {
+	if d.conf.holds("main", "dns", "none") {
+		return false
+	}
+	return !d.conf.holds("main", "rc-manager", "unmanaged") || d.img.UnitEnabled("systemd-resolved.service")
+}
+
+// Configure returns the drop-in that makes the daemon bring up n and nothing else.
+func (d Daemon) Configure(n *network.Network) change.Set {
+	var set change.Set
+	var legs, exceptions []string
+	for _, l := range n.Links {
+		for _, spec := range deviceSpecs(l) {
+			exceptions = append(exceptions, "except:"+spec)
+			if l.Kind == network.Ethernet && n.Enslaved(l) {
+				legs = append(legs, spec)
+			}
+		}
+		if l.DHCP4.Enabled && !l.DHCP4.IgnoreDNS && len(l.NameServers) == 0 && !d.ManagesDNS() {
+			set.Warnings = append(set.Warnings, fmt.Sprintf(
+				"%s: the image tells NetworkManager to leave resolv.conf alone, so name servers from DHCP are not used; state nameservers", l.Path()))
+		}
+	}
+	var file ini.File
+	file.Section("main").Set("no-auto-default", "*")
+	// A list of nothing but exceptions would match every other device.
+	if len(d.conf.list("keyfile", "unmanaged-devices")) > 0 {
+		file.Section("keyfile").Set("unmanaged-devices+", strings.Join(exceptions, ";"))
+	}
+	if len(legs) > 0 {
+		// An unplugged leg joins at once, as on other stacks, and the boot does not wait for it.
+		device := file.Section("device-tinknet-legs")
+		device.Set("match-device", strings.Join(legs, ";"))
+		device.Set("ignore-carrier", "yes")
+	}
+	set.Files = append(set.Files, dropIn(file))
+	return set
+}
+
+// StandAside returns the drop-in that leaves the ports and resolv.conf to another stack.
+func StandAside() change.File {
+	var file ini.File
+	main := file.Section("main")
+	main.Set("no-auto-default", "*")
+	main.Set("dns", "none")
+	return dropIn(file)
+}
+
+func dropIn(file ini.File) change.File {
+	return change.File{Path: confFile, Mode: 0o644, Content: []byte(format.Header + file.String()), SELinuxType: "NetworkManager_etc_t"}
+}
+
+// deviceSpecs selects a link in NetworkManager.conf's device list format.
+func deviceSpecs(l *network.Link) []string {
+	escape := strings.NewReplacer(`\`, `\\`, ",", `\,`, ";", `\;`).Replace
+	switch {
+	case !l.Match.MAC.IsZero():
+		return []string{"mac:" + l.Match.MAC.String()}
+	case l.Name() != "":
+		return []string{"interface-name:=" + escape(l.Name())}
+	case l.Match.Name != "":
+		return []string{"interface-name:" + escape(l.Match.Name)}
+	}
+	specs := make([]string, len(l.Match.Drivers))
+	for i, driver := range l.Match.Drivers {
+		specs[i] = "driver:" + escape(driver)
+	}
+	return specs
+}

@@ -1,0 +1,64 @@
+package networkmanager
+
+import (
+	"fmt"
+	"strings"
+
+	"tinknet/internal/change"
+	"tinknet/internal/format"
+	"tinknet/internal/image"
+	"tinknet/internal/network"
+	"tinknet/internal/problem"
+)
+
+const (
+	dispatcherDir  = "/etc/NetworkManager/dispatcher.d/"
+	dispatcherName = "50-tinknet-routes"
+	// D-Bus starts the dispatcher by this alias, which enabling NetworkManager makes.
+	dispatcherUnit = "dbus-org.freedesktop.nm-dispatcher.service"
+)
+
+// pre-up holds the link back until the routes are there; the other events can lose them.
+const dispatcherHead = `#!/bin/sh
+` + format.Header + `case "$2" in pre-up | up | reapply | dhcp4-change | dhcp6-change) ;; *) exit 0 ;; esac
+PATH=/usr/sbin:/usr/bin:/sbin:/bin
+status=0
+has_mac() { [ -e "/sys/class/net/$1/device" ] && read -r mac <"/sys/class/net/$1/address" && [ "$mac" = "$2" ]; }
+`
+
+// dispatcher adds routes with a script. A keyfile has no drop-ins, and its owner,
+// such as cloud-init, may not write it until the first boot.
+func dispatcher(n *network.Network, img image.Image) (change.Set, error) {
+	var problems problem.List
+	if !img.Preview && !img.Has("/usr/sbin/ip", "/usr/bin/ip", "/sbin/ip", "/bin/ip") {
+		problems.Addf("SCOPE", "under NetworkManager a script adds the routes with ip, which the image lacks; install iproute or use SCOPE=all")
+	}
+	if !img.Preview && (!img.UnitInstalled(dispatcherUnit) || img.UnitMasked("NetworkManager-dispatcher.service")) {
+		problems.Addf("SCOPE", "under NetworkManager a dispatcher script adds the routes, and NetworkManager-dispatcher.service is not enabled in the image; enable it or use SCOPE=all")
+	}
+	var script strings.Builder
+	for _, l := range n.Links {
+		if len(l.Routes) == 0 {
+			continue
+		}
+		switch {
+		case !l.Match.MAC.IsZero():
+			fmt.Fprintf(&script, "if has_mac \"$1\" %s; then\n", l.Match.MAC)
+		case l.Name() != "" && len(l.Match.Drivers) == 0:
+			problems.Add(CheckName(l))
+			fmt.Fprintf(&script, "if [ \"$1\" = %s ]; then\n", l.Name())
+		default:
+			problems.Addf(l.Path()+".match", "routes can be added only to one known port; match it by macaddress or by its whole name")
+		}
+		for _, route := range DirectFirst(l.Routes) {
+			fmt.Fprintf(&script, "\tip route replace %s || status=1\n", RouteText(route, `"$1"`))
+		}
+		script.WriteString("fi\n")
+	}
+	var set change.Set
+	if script.Len() > 0 {
+		set.Write(dispatcherDir+dispatcherName, 0o755, dispatcherHead+script.String()+"exit $status\n")
+		set.Files = append(set.Files, change.File{Path: dispatcherDir + "pre-up.d/" + dispatcherName, LinkTo: "../" + dispatcherName})
+	}
+	return set, problems.Err()
+}

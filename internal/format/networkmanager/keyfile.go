@@ -1,0 +1,220 @@
+package networkmanager
+
+import (
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"tinknet/internal/change"
+	"tinknet/internal/format"
+	"tinknet/internal/format/ini"
+	"tinknet/internal/image"
+	"tinknet/internal/network"
+)
+
+// Keyfiles returns a profile in dir for each link. A nil version is unknown.
+// The caller renames the ports that Renamed lists.
+func Keyfiles(n *network.Network, version image.Version, dir string) (change.Set, error) {
+	var set change.Set
+	limits := Limits{Version: version}
+	for _, l := range n.Links {
+		set.Files = append(set.Files, keyfile(dir, l.ID, linkSections(n, l, &limits)))
+	}
+	set.Warnings = limits.Warnings
+	return set, limits.Problems.Err()
+}
+
+// NoAutoDefault returns a profile that fits every port and never starts. It does
+// the job of no-auto-default where NetworkManager.conf is out of reach, because
+// only a port that no profile fits gets automatic DHCP.
+func NoAutoDefault(dir string) change.File {
+	const id = "+other-ports" // no link's id
+	var file ini.File
+	connection := file.Section("connection")
+	connection.Set("id", "other ports")
+	connection.Set("uuid", UUID(id))
+	connection.Set("type", "ethernet")
+	connection.Set("autoconnect", false)
+	return keyfile(dir, id, file)
+}
+
+func keyfile(dir, id string, file ini.File) change.File {
+	return change.File{
+		Path:    dir + "/tinknet-" + url.PathEscape(id) + ".nmconnection",
+		Mode:    0o600, // NetworkManager skips a profile that others can read
+		Content: []byte(format.Header + file.String()),
+	}
+}
+
+func typeName(kind network.Kind) string { return strings.TrimSuffix(string(kind), "s") }
+
+func linkSections(n *network.Network, l *network.Link, limits *Limits) ini.File {
+	profile := limits.Profile(n, l)
+	master := n.Master(l)
+
+	var file ini.File
+	connection := file.Section("connection")
+	connection.Set("id", l.ID)
+	connection.Set("uuid", UUID(l.ID))
+	connection.Set("type", typeName(l.Kind))
+	// A renamed port is found by its MAC, so that it comes up even if the rename fails.
+	connection.SetIf(l.SetName == "", "interface-name", l.Name())
+	connection.SetIf(profile.Persistent, "autoconnect-retries", 0)
+	// The old spellings work in every version; controller and port-type need 1.46.
+	connection.SetIf(len(l.Members) > 0, "autoconnect-slaves", 1)
+	if master != nil {
+		connection.Set("master", UUID(master.ID))
+		connection.Set("slave-type", typeName(master.Kind))
+	}
+
+	ethernet := file.Section("ethernet")
+	ethernet.SetIf(!l.Match.MAC.IsZero(), "mac-address", l.Match.MAC)
+	ethernet.SetIf(!l.MAC.IsZero(), "cloned-mac-address", l.MAC)
+	ethernet.SetIf(l.MTU != 0, "mtu", l.MTU)
+
+	switch l.Kind {
+	case network.Ethernet:
+		connection.SetIf(l.Match.MAC.IsZero() && l.Name() == "", "multi-connect", 3) // every port that matches
+		matchSection(file.Section("match"), l, limits)
+	case network.Bond:
+		bond := file.Section("bond")
+		for _, option := range BondOptions(n, l) {
+			bond.Set(option.Name, option.Value)
+		}
+	case network.VLAN:
+		vlan := file.Section("vlan")
+		vlan.Set("id", l.VLANID)
+		if parent := n.Link(l.Parent); parent.Kind == network.Ethernet {
+			vlan.Set("parent", UUID(parent.ID))
+		} else {
+			vlan.Set("parent", parent.Name())
+		}
+	case network.Bridge:
+		bridgeSection(file.Section("bridge"), l.Bridge)
+	case network.VRF:
+		file.Section("vrf").Set("table", l.Table)
+	}
+	if master != nil && master.Kind == network.Bridge {
+		port := file.Section("bridge-port")
+		cost, stated := master.Bridge.PathCost[l.ID]
+		port.SetIf(stated, "path-cost", cost)
+		priority, stated := master.Bridge.PortPriority[l.ID]
+		port.SetIf(stated, "priority", priority)
+	}
+	if !n.Enslaved(l) {
+		ipv4Section(file.Section("ipv4"), profile)
+		ipv6Section(file.Section("ipv6"), profile)
+	}
+	return file
+}
+
+func matchSection(s *ini.Section, port *network.Link, limits *Limits) {
+	patterns := func(key string, since release, what string, globs ...string) {
+		path := port.Path() + ".match"
+		limits.need(since, path, what)
+		for _, glob := range globs {
+			if strings.ContainsAny(glob, `;|&!\`) {
+				limits.Problems.Addf(path, `NetworkManager gives ; | & ! and \ meanings of its own in a pattern such as %q; match the port by macaddress`, glob)
+			}
+		}
+		s.Set(key, list(globs))
+	}
+	if port.Name() == "" && port.Match.Name != "" {
+		patterns("interface-name", sinceGlobs, "matching a port by a glob", port.Match.Name)
+	}
+	if len(port.Match.Drivers) > 0 {
+		patterns("driver", sinceDrivers, "matching a port by driver", port.Match.Drivers...)
+	}
+}
+
+func bridgeSection(s *ini.Section, b network.BridgeOptions) {
+	s.Set("stp", b.STP) // on unless it is stated
+	if b.Priority != nil {
+		s.Set("priority", *b.Priority)
+	}
+	if b.ForwardDelay != nil {
+		s.Set("forward-delay", seconds(*b.ForwardDelay))
+	}
+	if b.AgeingTime != nil {
+		s.Set("ageing-time", seconds(*b.AgeingTime))
+	}
+	s.SetIf(b.HelloTime != 0, "hello-time", seconds(b.HelloTime))
+	s.SetIf(b.MaxAge != 0, "max-age", seconds(b.MaxAge))
+}
+
+func seconds(d time.Duration) int { return int(d / time.Second) }
+
+func ipv4Section(s *ini.Section, p Profile) {
+	familySection(s, p.IPv4)
+	if p.IPv4.DHCP.Enabled {
+		s.Set("dhcp-client-id", "mac")
+		s.SetIf(p.Persistent, "dhcp-timeout", Forever)
+	}
+}
+
+func ipv6Section(s *ini.Section, p Profile) {
+	familySection(s, p.IPv6)
+	if p.IPv6.Method != Disabled && p.IPv6.Method != Ignore {
+		s.Set("addr-gen-mode", "eui64")
+		s.Set("ip6-privacy", 0)
+	}
+	if p.IPv6.DHCP.Enabled {
+		s.Set("dhcp-duid", "ll")
+		s.Set("dhcp-iaid", "mac")
+	}
+}
+
+func familySection(s *ini.Section, f Family) {
+	s.Set("method", f.Method)
+	s.SetIf(f.Required, "may-fail", false)
+	for i, address := range f.Addresses {
+		s.Set("address"+strconv.Itoa(i+1), address)
+	}
+	s.SetIf(f.Gateway.IsValid(), "gateway", f.Gateway)
+	s.SetIf(f.Addressed(), "route-metric", f.Metric)
+	s.SetIf(f.DHCP.IgnoreRoutes, "ignore-auto-routes", true)
+	s.SetIf(f.DHCP.IgnoreDNS, "ignore-auto-dns", true)
+	s.Set("dns", list(f.NameServers))
+	s.Set("dns-search", list(f.Search))
+	for i, r := range f.Routes {
+		key := "route" + strconv.Itoa(i+1)
+		via := r.Via
+		if !via.IsValid() {
+			via = network.DefaultPrefix(r.To.Addr()).Addr()
+		}
+		s.Set(key, fmt.Sprintf("%s,%s,%d", r.To, via, r.Metric))
+		s.Set(key+"_options", routeOptions(r))
+	}
+	for i, rule := range f.Rules {
+		s.Set("routing-rule"+strconv.Itoa(i+1), RuleText(rule))
+	}
+}
+
+func routeOptions(r network.Route) string {
+	var options []string
+	add := func(wanted bool, key string, value any) {
+		if wanted {
+			options = append(options, fmt.Sprintf("%s=%v", key, value))
+		}
+	}
+	scopes := map[network.RouteScope]int{network.ScopeGlobal: 0, network.ScopeLink: 253, network.ScopeHost: 254}
+	add(r.MTU != 0, "mtu", r.MTU)
+	add(r.OnLink && r.Via.IsValid(), "onlink", true)
+	add(scopeOf(r) != "", "scope", scopes[r.Scope])
+	add(r.From.IsValid(), "src", r.From)
+	add(r.Table != 0, "table", r.Table)
+	add(r.Type != network.Unicast, "type", r.Type)
+	return strings.Join(options, ",")
+}
+
+// list returns a GKeyFile list. The network's checks keep its separator out of
+// addresses and domains.
+func list[T any](items []T) string {
+	var text strings.Builder
+	for _, item := range items {
+		fmt.Fprint(&text, item, ";")
+	}
+	return text.String()
+}

@@ -1,0 +1,63 @@
+// Package networkmanager writes NetworkManager's keyfiles. It also holds what
+// the other formats that NetworkManager reads need to know of it.
+package networkmanager
+
+import (
+	"context"
+
+	"tinknet/internal/change"
+	"tinknet/internal/format"
+	"tinknet/internal/image"
+	"tinknet/internal/network"
+	"tinknet/internal/problem"
+)
+
+const profileDir = "/etc/NetworkManager/system-connections"
+
+// Format returns the networkmanager format.
+func Format() format.Format {
+	return format.Format{
+		Name:  "networkmanager",
+		Image: image.Linux,
+		Lacks: map[format.Feature]string{
+			format.NetplanKeys: "only netplan reads it; remove the key or use an image with netplan",
+		},
+		Needs:      Needs(),
+		Detect:     func(img image.Image) format.Evidence { return Inspect(img).Evidence },
+		Render:     render,
+		ManagesDNS: func(img image.Image) bool { return Inspect(img).ManagesDNS() },
+	}
+}
+
+func render(_ context.Context, req format.Request, img image.Image) (change.Set, error) {
+	if req.Scope == change.ScopeRoutes {
+		return dispatcher(req.Network, img)
+	}
+	daemon := Inspect(img)
+	var problems problem.List
+	set, err := Keyfiles(req.Network, daemon.Version, profileDir)
+	problems.Add(err)
+	for i := range set.Files {
+		set.Files[i].SELinuxType = "NetworkManager_etc_rw_t"
+	}
+	renamed := Renamed(req.Network)
+	rules, err := NameRules(renamed)
+	problems.Add(err)
+	set.Add(rules)
+	set.Add(daemon.Configure(req.Network))
+	return set, problems.Err()
+}
+
+// Renamed returns the ports that must be given their pinned names: those with
+// set-name, and a bond's primary, which the kernel knows only by name.
+func Renamed(n *network.Network) []*network.Link {
+	var ports []*network.Link
+	for _, port := range n.OfKind(network.Ethernet) {
+		master := n.Master(port)
+		primary := master != nil && master.Bond.Primary == port.ID
+		if port.SetName != "" || primary && port.Name() == "" {
+			ports = append(ports, port)
+		}
+	}
+	return ports
+}

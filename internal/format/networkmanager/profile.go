@@ -1,0 +1,281 @@
+package networkmanager
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"tinknet/internal/network"
+)
+
+// A Method is how a profile gets one family's addresses.
+type Method string
+
+// The methods.
+const (
+	Auto      Method = "auto" // DHCP for IPv4; router advertisements, and DHCP if they say so, for IPv6
+	DHCPOnly  Method = "dhcp"
+	Manual    Method = "manual"
+	LinkLocal Method = "link-local"
+	Ignore    Method = "ignore"
+	Disabled  Method = "disabled"
+)
+
+// Forever is the value of a timeout that never ends.
+const Forever = 1<<31 - 1
+
+// Left alone, NetworkManager picks a metric by the kind of link, so that a bond's
+// default route would lose to a backup with metric 200. These are other stacks'.
+const (
+	dhcp4Metric = 100
+	ipv6Metric  = 1024
+)
+
+// A Profile is a link in NetworkManager's terms, for any of its file formats.
+type Profile struct {
+	IPv4, IPv6 Family
+	// Persistent means that it keeps trying, however long the switch or the
+	// DHCP server takes.
+	Persistent bool
+}
+
+// A Family is one half of a profile's IP settings.
+type Family struct {
+	Method      Method
+	DHCP        network.DHCP
+	Required    bool   // the profile is not up without it
+	Metric      uint32 // of subnet routes, learned routes and Gateway
+	Addresses   []netip.Prefix
+	Gateway     netip.Addr // stands for a default route before 1.22
+	Routes      []network.Route
+	Rules       []network.Rule
+	NameServers []netip.Addr
+	Search      []string
+}
+
+// Addressed reports whether the family has or seeks more than a link-local address.
+func (f *Family) Addressed() bool {
+	return f.Method == Auto || f.Method == DHCPOnly || f.Method == Manual
+}
+
+// UUID returns the UUID of a link's profile, which depends only on its id.
+func UUID(id string) string {
+	return uuid.NewSHA1(uuid.NameSpaceURL, []byte("tinknet:"+id)).String()
+}
+
+// Split sorts a link's IP settings by family, and picks each family's method.
+func Split(l *network.Link) Profile {
+	p := Profile{Persistent: !l.Optional}
+	for _, address := range l.Addresses {
+		f := p.family(address.Addr().Is6())
+		f.Addresses = append(f.Addresses, address)
+	}
+	for _, route := range l.Routes {
+		f := p.family(route.To.Addr().Is6())
+		f.Routes = append(f.Routes, route)
+	}
+	for _, rule := range l.Rules {
+		f := p.family(rule.Is6())
+		f.Rules = append(f.Rules, rule)
+	}
+	for _, server := range l.NameServers {
+		f := p.family(server.Is6())
+		f.NameServers = append(f.NameServers, server)
+	}
+
+	v4, v6 := &p.IPv4, &p.IPv6
+	v4.DHCP, v6.DHCP = l.DHCP4, l.DHCP6
+	switch {
+	case l.DHCP4.Enabled:
+		v4.Method, v4.Metric, v4.Required = Auto, cmp.Or(l.DHCP4.RouteMetric, dhcp4Metric), !l.Optional
+	case len(v4.Addresses) > 0:
+		v4.Method = Manual
+	default:
+		v4.Method = Disabled
+	}
+	v6.Metric = cmp.Or(l.DHCP6.RouteMetric, ipv6Metric)
+	// Where nobody asked for advertisements, they are heard only beside IPv4: a
+	// profile with nothing else fails, static addresses and all, when none comes.
+	advertised := l.DHCP6.Enabled || v4.Addressed()
+	if l.AcceptRA != nil {
+		advertised = *l.AcceptRA
+	}
+	switch {
+	case l.NoLinkLocal || l.Kind == network.VRF && len(v6.Addresses) == 0:
+		v6.Method = Disabled
+	case advertised:
+		v6.Method = Auto
+	case l.DHCP6.Enabled:
+		v6.Method = DHCPOnly
+	case len(v6.Addresses) > 0:
+		v6.Method = Manual
+	default:
+		v6.Method = LinkLocal
+	}
+	p.family(!v4.Addressed()).Search = l.Search
+	return p
+}
+
+func (p *Profile) family(is6 bool) *Family {
+	if is6 {
+		return &p.IPv6
+	}
+	return &p.IPv4
+}
+
+// Profile returns a link's profile as the version can take it, and notes what it cannot.
+func (m *Limits) Profile(n *network.Network, l *network.Link) Profile {
+	p := Split(l)
+	if l.Kind == network.VRF && !sinceVRFs.in(m.Version) {
+		m.need(sinceVRFs, l.Path(), "a VRF")
+		return p
+	}
+	if p.IPv6.Method == Disabled && !n.Enslaved(l) && !sinceIPv6Off.in(m.Version) {
+		p.IPv6.Method = Ignore
+		m.warnf(l.Path(), "keeps its IPv6 link-local address: turning IPv6 off needs %s and the image has %s", sinceIPv6Off, m.Version)
+	}
+	if l.Optional && l.Dynamic() {
+		m.warnf(l.Path()+".optional", "NetworkManager-wait-online still waits for the first attempt to get an address, if the link has carrier")
+	}
+	if len(l.Rules) > 0 {
+		m.need(sinceRules, l.Path()+".routing-policy", "a routing rule")
+	}
+	for _, f := range []*Family{&p.IPv4, &p.IPv6} {
+		if f.Addressed() {
+			continue
+		}
+		if len(f.NameServers) > 0 {
+			m.Problems.Addf(l.Path()+".nameservers.addresses",
+				"NetworkManager takes the name server %s only on a link with an address of that family; remove it or move it to such a link", f.NameServers[0])
+		}
+		if len(f.Search) > 0 {
+			m.Problems.Addf(l.Path()+".nameservers.search", "NetworkManager takes search domains only on a link with an address; move them to such a link")
+		}
+	}
+	p.IPv4.Routes, p.IPv6.Routes = nil, nil
+	for i, route := range l.Routes {
+		f := p.family(route.To.Addr().Is6())
+		if !HasDefaultRoutes(m.Version) && f.fitsGateway(route) {
+			f.Gateway, f.Metric = route.Via, route.Metric
+			continue
+		}
+		path := fmt.Sprintf("%s.routes[%d]", l.Path(), i)
+		m.Route(path, route)
+		if !f.Addressed() {
+			m.need(sinceBareRoutes, path, "a route on a link with no address of its family")
+		}
+		f.Routes = append(f.Routes, route)
+	}
+	return p
+}
+
+func (f *Family) fitsGateway(r network.Route) bool {
+	plain := r.IsDefault() && r.Via.IsValid() && r.Table == 0 && r.MTU == 0 && !r.From.IsValid()
+	return plain && len(f.Addresses) > 0 && !f.Gateway.IsValid()
+}
+
+// Route notes what the version cannot do of a route.
+func (m *Limits) Route(path string, r network.Route) {
+	if r.IsDefault() {
+		m.need(sinceDefaultRoutes, path, "a default route other than a static address's one gateway")
+	}
+	if scopeOf(r) != "" {
+		m.need(sinceScopes, path+".scope", "a route's scope")
+	}
+	since := sinceRejectRoutes
+	switch r.Type {
+	case network.Unicast:
+		return
+	case network.Local:
+		since = sinceLocalRoutes
+	case network.Throw:
+		since = sinceThrowRoutes
+	}
+	m.need(since, path+".type", "a route of type "+string(r.Type))
+}
+
+// scopeOf returns a route's scope, unless that is what it gets anyway.
+func scopeOf(r network.Route) network.RouteScope {
+	usual := network.ScopeGlobal
+	switch {
+	case r.Type == network.Local:
+		usual = network.ScopeHost
+	case r.Type == network.Unicast && !r.Via.IsValid():
+		usual = network.ScopeLink
+	}
+	if r.To.Addr().Is6() || r.Scope == usual {
+		return ""
+	}
+	return r.Scope
+}
+
+// BondOptions returns all of a bond's options, its primary among them.
+func BondOptions(n *network.Network, bond *network.Link) []network.KernelOption {
+	options := bond.Bond.Kernel()
+	if primary := n.Link(bond.Bond.Primary); primary != nil {
+		options = append(options, network.KernelOption{Name: "primary", Value: primary.PinnedName()})
+	}
+	return options
+}
+
+// RuleText returns a rule in the words that NetworkManager and ip-rule(8) share.
+func RuleText(r network.Rule) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "priority %d", r.Priority)
+	if r.From.IsValid() {
+		fmt.Fprintf(&text, " from %s", r.From)
+	}
+	if r.To.IsValid() {
+		fmt.Fprintf(&text, " to %s", r.To)
+	}
+	if r.TOS != 0 {
+		fmt.Fprintf(&text, " tos %#x", r.TOS)
+	}
+	if r.Mark != 0 {
+		fmt.Fprintf(&text, " fwmark %#x", r.Mark)
+	}
+	fmt.Fprintf(&text, " table %d", cmp.Or(r.Table, network.MainTable))
+	return text.String()
+}
+
+// RouteText returns a route in the words that route files and ip-route(8) share.
+func RouteText(r network.Route, device string) string {
+	var words []string
+	add := func(wanted bool, key string, value any) {
+		if wanted {
+			words = append(words, key, fmt.Sprint(value))
+		}
+	}
+	if r.Type != network.Unicast {
+		words = append(words, string(r.Type))
+	}
+	words = append(words, r.To.String())
+	add(r.Via.IsValid(), "via", r.Via)
+	add(r.Type == network.Unicast || r.Type == network.Local, "dev", device)
+	add(r.From.IsValid(), "src", r.From)
+	add(true, "metric", r.Metric)
+	add(r.Table != 0, "table", r.Table)
+	add(scopeOf(r) != "", "scope", r.Scope)
+	add(r.MTU != 0, "mtu", r.MTU)
+	if r.OnLink && r.Via.IsValid() {
+		words = append(words, "onlink")
+	}
+	return strings.Join(words, " ")
+}
+
+// DirectFirst puts the routes without a gateway first, since ip-route(8) takes
+// a gateway only once there is a route to it.
+func DirectFirst(routes []network.Route) []network.Route {
+	var direct, rest []network.Route
+	for _, r := range routes {
+		if r.Via.IsValid() {
+			rest = append(rest, r)
+		} else {
+			direct = append(direct, r)
+		}
+	}
+	return append(direct, rest...)
+}

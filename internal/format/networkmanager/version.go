@@ -1,0 +1,76 @@
+package networkmanager
+
+import (
+	"fmt"
+	"slices"
+
+	"tinknet/internal/format"
+	"tinknet/internal/image"
+	"tinknet/internal/problem"
+)
+
+// A release is the minor number of a NetworkManager 1.x.
+type release int
+
+// The releases that brought what a network may need, from NetworkManager's NEWS.
+const (
+	sinceGlobs         release = 14
+	sinceRules         release = 18
+	sinceIPv6Off       release = 20
+	sinceDefaultRoutes release = 22 // among a profile's routes; before, there is only its gateway
+	sinceScopes        release = 22
+	sinceDrivers       release = 26
+	sinceLocalRoutes   release = 26
+	sinceRejectRoutes  release = 36
+	sinceBareRoutes    release = 36 // in a family in which the link has no address
+	sinceVRFs          release = 36 // the device is from 1.24, but it holds unreachable routes
+	sinceThrowRoutes   release = 38
+)
+
+func (r release) String() string { return fmt.Sprintf("NetworkManager 1.%d", int(r)) }
+
+// in reports whether a version has the release's features. An unknown version
+// is taken for the newest.
+func (r release) in(version image.Version) bool {
+	return version == nil || version.AtLeast(1, int(r))
+}
+
+// Needs returns the version that each feature needs, for the docs.
+func Needs() map[format.Feature]string {
+	return map[format.Feature]string{
+		format.VRFs:         sinceVRFs.String(),
+		format.RouteTables:  sinceDefaultRoutes.String(),
+		format.RouteTypes:   sinceRejectRoutes.String(),
+		format.Rules:        sinceRules.String(),
+		format.PatternMatch: sinceDrivers.String(),
+	}
+}
+
+// HasDefaultRoutes reports whether a version takes default routes among its
+// routes, without which it cannot give a second gateway a table.
+func HasDefaultRoutes(version image.Version) bool { return sinceDefaultRoutes.in(version) }
+
+// Limits gathers what a version cannot do of the profiles that are made with it.
+type Limits struct {
+	Version  image.Version // nil is unknown
+	Problems problem.List
+	Warnings []string
+}
+
+// need refuses what the version is too old for. Where the version is unknown it
+// warns, except of what every release since EL 8.2's can do.
+func (m *Limits) need(since release, path, what string) {
+	if !since.in(m.Version) {
+		m.Problems.Addf(path, "%s needs %s and the image has %s; remove it or use a newer image", what, since, m.Version)
+	}
+	if m.Version == nil && since > sinceDefaultRoutes {
+		warning := fmt.Sprintf("%s needs %s, and the image does not tell its version", what, since)
+		if !slices.Contains(m.Warnings, warning) {
+			m.Warnings = append(m.Warnings, warning)
+		}
+	}
+}
+
+func (m *Limits) warnf(path, text string, args ...any) {
+	m.Warnings = append(m.Warnings, path+": "+fmt.Sprintf(text, args...))
+}
