@@ -63,12 +63,12 @@ type LACP struct {
 
 // Port returns the port with a permanent MAC, or nil. A nil inventory has none.
 func (inv *Inventory) Port(mac network.MAC) *Port {
-	return first(inv.where(func(p *Port) bool { return p.MAC == mac }))
+	return first(inv.Where(func(p *Port) bool { return p.MAC == mac }))
 }
 
 // Boot returns the port that the machine booted from, or nil.
 func (inv *Inventory) Boot() *Port {
-	return first(inv.where(func(p *Port) bool { return p.Boot }))
+	return first(inv.Where(func(p *Port) bool { return p.Boot }))
 }
 
 // Sort puts the ports in the order of their PCI addresses, and those without one last.
@@ -85,7 +85,8 @@ func ComparePCI(a, b string) int {
 	return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
 }
 
-func (inv *Inventory) where(holds func(*Port) bool) []*Port {
+// Where returns the ports of which something holds.
+func (inv *Inventory) Where(holds func(*Port) bool) []*Port {
 	if inv == nil {
 		return nil
 	}

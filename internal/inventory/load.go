@@ -80,7 +80,7 @@ func (inv *Inventory) faults() []string {
 		}
 		seen[port.MAC] = true
 	}
-	if boots := inv.where(func(p *Port) bool { return p.Boot }); len(boots) > 1 {
+	if boots := inv.Where(func(p *Port) bool { return p.Boot }); len(boots) > 1 {
 		faults = append(faults, fmt.Sprintf("both %s and %s are marked as the boot port", boots[0].MAC, boots[1].MAC))
 	}
 	return faults

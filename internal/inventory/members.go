@@ -36,7 +36,7 @@ func (inv *Inventory) Carrier(boot network.MAC) (members []network.MAC, evidence
 	if !port.Carrier {
 		return nil, "", inv.refuse(setting, "the boot port "+port.Label()+" has no carrier", remedy)
 	}
-	ports := inv.where(func(p *Port) bool { return p.Carrier && p.SpeedMbps == port.SpeedMbps })
+	ports := inv.Where(func(p *Port) bool { return p.Carrier && p.SpeedMbps == port.SpeedMbps })
 	speed := Speed(port.SpeedMbps)
 	if len(ports) < 2 {
 		return nil, "", inv.refuse(setting, fmt.Sprintf("only the boot port %s has carrier at %s", port.Label(), speed), remedy)
@@ -48,7 +48,7 @@ func (inv *Inventory) Carrier(boot network.MAC) (members []network.MAC, evidence
 // evidence. Its error says why there is none.
 func (inv *Inventory) Peers(port *Port) (ports []*Port, evidence string, err error) {
 	if port.LACP != nil {
-		ports = inv.where(func(p *Port) bool { return p.LACP != nil && *p.LACP == *port.LACP })
+		ports = inv.Where(func(p *Port) bool { return p.LACP != nil && *p.LACP == *port.LACP })
 		if len(ports) > 1 {
 			return ports, fmt.Sprintf("%s hear the same LACP partner, %s", list(ports, (*Port).Label), port.LACP), nil
 		}
@@ -68,7 +68,7 @@ func (inv *Inventory) Peers(port *Port) (ports []*Port, evidence string, err err
 
 func (inv *Inventory) peersByLLDP(port *Port) (ports []*Port, evidence string, err error) {
 	id, _ := port.aggregate()
-	aggregated := inv.where(func(p *Port) bool { _, ok := p.aggregate(); return ok })
+	aggregated := inv.Where(func(p *Port) bool { _, ok := p.aggregate(); return ok })
 	same := slices.DeleteFunc(slices.Clone(aggregated), func(p *Port) bool {
 		return !sameChassis(p, port) || p.LLDP.Aggregation.ID != id
 	})
@@ -82,7 +82,7 @@ func (inv *Inventory) peersByLLDP(port *Port) (ports []*Port, evidence string, e
 	case sameChassis(aggregated[0], aggregated[1]) && len(same) < 2:
 		return nil, "", fmt.Errorf("%s are in different aggregates of one switch", list(aggregated, (*Port).Label))
 	}
-	return aggregated, list(aggregated, (*Port).describe) + " are the only two ports on which LLDP reports an aggregate, as on an MLAG pair", nil
+	return aggregated, Describe(aggregated) + " are the only two ports on which LLDP reports an aggregate, as on an MLAG pair", nil
 }
 
 // aggregate returns the id of the switch's LAG, which may be zero, and whether
@@ -125,9 +125,9 @@ func (inv *Inventory) start(setting string, boot network.MAC) (*Port, error) {
 }
 
 func (inv *Inventory) refuse(setting, cause, remedy string) error {
-	candidates := inv.where(func(p *Port) bool { return p.Carrier })
-	candidates = append(candidates, inv.where(func(p *Port) bool { return !p.Carrier })...)
-	return problem.Refuse("%s: %s; the candidates are %s; %s", setting, cause, list(candidates, (*Port).describe), remedy)
+	candidates := inv.Where(func(p *Port) bool { return p.Carrier })
+	candidates = append(candidates, inv.Where(func(p *Port) bool { return !p.Carrier })...)
+	return problem.Refuse("%s: %s; the candidates are %s; %s", setting, cause, Describe(candidates), remedy)
 }
 
 func bootFirst(boot *Port, ports []*Port) []network.MAC {

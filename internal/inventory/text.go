@@ -73,7 +73,9 @@ func (l *LLDP) SwitchPort() string {
 
 func (l LACP) String() string { return fmt.Sprintf("%s key %d", l.System, l.Key) }
 
-// describe says what is known of the port's cable.
+// Describe names ports in a message, each with what is known of its cable.
+func Describe(ports []*Port) string { return list(ports, (*Port).describe) }
+
 func (p *Port) describe() string {
 	facts := []string{"no carrier"}
 	if p.Carrier {

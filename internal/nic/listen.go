@@ -29,8 +29,10 @@ func (p *Prompt) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
+// TrainingTime is how long a port that was raised is given to show carrier.
+const TrainingTime = 10 * time.Second
+
 const (
-	trainingTime   = 10 * time.Second // 10GBASE-T and FEC negotiation take up to about this
 	refreshEvery   = 250 * time.Millisecond
 	promptEvery    = 2 * time.Second // the first after a link comes up is often lost
 	progressEvery  = 5 * time.Second
@@ -85,7 +87,7 @@ type listener struct {
 // awaited says what is still to come, and on which ports.
 func (l *listener) awaited() []string {
 	var training, lldp, lacp []string
-	if time.Since(l.start) < trainingTime {
+	if time.Since(l.start) < TrainingTime {
 		for _, port := range l.Training() {
 			training = append(training, port.Name)
 		}

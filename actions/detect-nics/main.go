@@ -1,0 +1,15 @@
+// Command detect-nics lists a machine's ports and what each is cabled to.
+package main
+
+import (
+	"tinknet/internal/action"
+	"tinknet/internal/detect"
+)
+
+func main() {
+	action.Action[detect.Settings]{
+		Name:    "detect-nics",
+		Summary: "lists the physical ports and what each is cabled to, and fails on wrong cabling",
+		Run:     detect.Run,
+	}.Main()
+}
