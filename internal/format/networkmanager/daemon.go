@@ -11,11 +11,13 @@ import (
 	"tinknet/internal/format/ini"
 	"tinknet/internal/image"
 	"tinknet/internal/network"
+	"tinknet/internal/problem"
 )
 
 const (
-	service  = "NetworkManager.service"
-	confFile = "/etc/NetworkManager/conf.d/99-tinknet.conf"
+	service    = "NetworkManager.service"
+	waitOnline = "NetworkManager-wait-online.service"
+	confFile   = "/etc/NetworkManager/conf.d/99-tinknet.conf"
 )
 
 // A Daemon is an image's NetworkManager.
@@ -30,19 +32,10 @@ type Daemon struct {
 
 // Inspect looks at an image's NetworkManager.
 func Inspect(img image.Image) Daemon {
-	d := Daemon{img: img, conf: readConf(img)}
+	d := Daemon{Evidence: format.Service(img, service), img: img, conf: readConf(img)}
 	d.plugins, d.Version = pluginFolder(img)
 	if d.Version == nil {
 		d.Version = img.DebVersion("network-manager")
-	}
-	d.Installed, d.Enabled = img.UnitInstalled(service), img.UnitEnabled(service)
-	switch {
-	case d.Enabled:
-		d.Why = service + " is enabled"
-	case d.Installed:
-		d.Why = service + " is installed but not enabled"
-	default:
-		d.Why = service + " is not installed"
 	}
 	return d
 }
@@ -74,6 +67,22 @@ func (d Daemon) ManagesDNS() bool {
 		return false
 	}
 	return !d.conf.holds("main", "rc-manager", "unmanaged") || d.img.UnitEnabled("systemd-resolved.service")
+}
+
+// start enables the daemon where it would not run.
+func (d Daemon) start() (change.Set, error) {
+	switch {
+	case d.img.Preview || d.Enabled:
+		return change.Set{}, nil
+	case !d.Installed || d.img.UnitMasked(service):
+		return change.Set{}, problem.Refuse("the image cannot run the networkmanager format: %s; change that in the image, or set another FORMAT", d.Why)
+	}
+	set := change.Set{Notes: []string{"enabled " + service}}
+	set.Files = append(set.Files, format.Enable(d.img, service, "multi-user.target"))
+	if d.img.UnitInstalled(waitOnline) && !d.img.UnitEnabled(waitOnline) {
+		set.Files = append(set.Files, format.Enable(d.img, waitOnline, "network-online.target"))
+	}
+	return set, nil
 }
 
 // Configure returns the drop-in that makes the daemon bring up n and nothing else.

@@ -30,18 +30,23 @@ func Format() format.Format {
 }
 
 func render(_ context.Context, req format.Request, img image.Image) (change.Set, error) {
+	daemon := Inspect(img)
 	if req.Scope == change.ScopeRoutes {
+		if !daemon.Enabled && !img.Preview {
+			return change.Set{}, problem.Refuse("SCOPE=routes: NetworkManager does not own this image's network: %s; set another FORMAT", daemon.Why)
+		}
 		return dispatcher(req.Network, img)
 	}
-	daemon := Inspect(img)
 	var problems problem.List
 	set, err := Keyfiles(req.Network, daemon.Version, profileDir)
 	problems.Add(err)
 	for i := range set.Files {
 		set.Files[i].SELinuxType = "NetworkManager_etc_rw_t"
 	}
-	renamed := Renamed(req.Network)
-	rules, err := NameRules(renamed)
+	links, err := daemon.start()
+	problems.Add(err)
+	set.Add(links)
+	rules, err := NameRules(Renamed(req.Network))
 	problems.Add(err)
 	set.Add(rules)
 	set.Add(daemon.Configure(req.Network))
