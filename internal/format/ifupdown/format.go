@@ -18,8 +18,10 @@ import (
 	"tinknet/internal/problem"
 )
 
+// Service raises the links at boot.
+const Service = "networking.service"
+
 const (
-	service  = "networking.service"
 	mainFile = "/etc/network/interfaces"
 	// ourFile has no dot in its name, which source-directory would skip.
 	ourFile = "/etc/network/interfaces.d/tinknet"
@@ -47,7 +49,7 @@ func Format() format.Format {
 }
 
 func detect(img image.Image) format.Evidence {
-	seen := format.Service(img, service)
+	seen := format.Service(img, Service)
 	if seen.Enabled && switchedOff(img) {
 		return format.Evidence{Installed: true, Why: "/etc/default/networking sets CONFIGURE_INTERFACES=no"}
 	}
@@ -101,11 +103,11 @@ func start(img image.Image) (change.Set, error) {
 		return change.Set{}, nil
 	case switchedOff(img):
 		return change.Set{}, problem.Refuse("the image cannot run the ifupdown format: /etc/default/networking sets CONFIGURE_INTERFACES=no; change that in the image, or set another FORMAT")
-	case !seen.Installed || img.UnitMasked(service):
+	case !seen.Installed || img.UnitMasked(Service):
 		return change.Set{}, problem.Refuse("the image cannot run the ifupdown format: %s; change that in the image, or set another FORMAT", seen.Why)
 	}
 	return change.Set{
-		Files: []change.File{format.Enable(img, service, "multi-user.target"), format.Enable(img, service, "network-online.target")},
-		Notes: []string{"enabled " + service},
+		Files: []change.File{format.Enable(img, Service, "multi-user.target"), format.Enable(img, Service, "network-online.target")},
+		Notes: []string{"enabled " + Service},
 	}, nil
 }

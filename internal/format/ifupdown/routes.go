@@ -6,6 +6,7 @@ import (
 
 	"tinknet/internal/change"
 	"tinknet/internal/format"
+	"tinknet/internal/format/networkmanager"
 	"tinknet/internal/image"
 	"tinknet/internal/network"
 	"tinknet/internal/problem"
@@ -39,59 +40,22 @@ func routeHook(n *network.Network, img image.Image) (change.Set, error) {
 	return set, problems.Err()
 }
 
-// routeCommands puts routes without a gateway first, since they may be what
-// reaches another's.
 func routeCommands(routes []network.Route, link string) []string {
-	var direct, indirect []string
-	for _, r := range routes {
-		if r.Via.IsValid() {
-			indirect = append(indirect, routeCommand(r, link))
-		} else {
-			direct = append(direct, routeCommand(r, link))
-		}
-	}
-	return append(direct, indirect...)
-}
-
-func routeCommand(r network.Route, link string) string {
-	c := command{"ip", family(r.To.Addr().Is6()), "route"}
-	if r.Type == network.Unicast {
+	var commands []string
+	for _, r := range networkmanager.DirectFirst(routes) {
 		// Unlike add, append allows a second route to the same destination.
-		c = append(c, "append", r.To.String())
-	} else {
-		// Such a route may outlive the link, and so be there already.
-		c = append(c, "replace", string(r.Type), r.To.String())
+		verb := "append"
+		if r.Type != network.Unicast {
+			// Such a route may outlive the link, and so be there already.
+			verb = "replace"
+		}
+		commands = append(commands, fmt.Sprintf("ip %s route %s %s proto static", family(r.To.Addr().Is6()), verb, networkmanager.RouteText(r, link)))
 	}
-	c.add(r.Via.IsValid(), "via", r.Via)
-	c.add(r.Type == network.Unicast || r.Type == network.Local, "dev", link)
-	c.add(r.OnLink, "onlink")
-	c.add(r.From.IsValid(), "src", r.From)
-	c.add(r.Scope != "" && r.To.Addr().Is4(), "scope", r.Scope)
-	c.add(r.Metric != 0, "metric", r.Metric)
-	c.add(r.Table != 0, "table", r.Table)
-	c.add(r.MTU != 0, "mtu", r.MTU)
-	return strings.Join(append(c, "proto", "static"), " ")
+	return commands
 }
 
 func ruleCommand(verb string, r network.Rule) string {
-	c := command{"ip", family(r.Is6()), "rule", verb}
-	c.add(r.From.IsValid(), "from", r.From)
-	c.add(r.To.IsValid(), "to", r.To)
-	c.add(r.Mark != 0, "fwmark", r.Mark)
-	c.add(r.TOS != 0, "tos", fmt.Sprintf("%#x", r.TOS))
-	c.add(r.Table != 0, "table", r.Table)
-	c.add(true, "priority", r.Priority)
-	return strings.Join(c, " ")
-}
-
-type command []string
-
-func (c *command) add(condition bool, words ...any) {
-	if condition {
-		for _, word := range words {
-			*c = append(*c, fmt.Sprint(word))
-		}
-	}
+	return fmt.Sprintf("ip %s rule %s %s", family(r.Is6()), verb, networkmanager.RuleText(r))
 }
 
 func family(is6 bool) string {
