@@ -40,7 +40,7 @@ func (t *Target) openFolder(ctx context.Context, dir string, kinds []image.Kind)
 	case !slices.Contains(kinds, t.kind):
 		return problem.Refuse("DEST_ROOT: %s holds a %s, not a %s; %s", dir, t.kind, anyOf(kinds), actionFor(t.kind))
 	}
-	return nil
+	return checkMounted(t.files, dir)
 }
 
 func isRunningRoot(root *os.Root) bool {

@@ -172,3 +172,11 @@ func (v *view) err() error {
 	}
 	return problems.Err()
 }
+
+// firstFailure is for a filesystem that may turn out not to matter.
+func (v *view) firstFailure() error {
+	if problems, failed := problem.Of(v.err()); failed {
+		return errors.New(problems[0].String())
+	}
+	return nil
+}
