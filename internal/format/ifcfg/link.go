@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"tinknet/internal/format"
 	"tinknet/internal/format/networkmanager"
 	"tinknet/internal/network"
 )
@@ -117,8 +118,8 @@ func nameServers(v *vars, l *network.Link) {
 
 func routeLines(routes []network.Route, device string) []string {
 	var lines []string
-	for _, route := range networkmanager.DirectFirst(routes) {
-		lines = append(lines, networkmanager.RouteText(route, device))
+	for _, route := range format.DirectFirst(routes) {
+		lines = append(lines, format.RouteText(route, device))
 	}
 	return lines
 }

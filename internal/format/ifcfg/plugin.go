@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"tinknet/internal/change"
+	"tinknet/internal/format"
 	"tinknet/internal/format/networkmanager"
 	"tinknet/internal/image"
 	"tinknet/internal/network"
@@ -81,6 +82,6 @@ func pluginIPv6(v *vars, f networkmanager.Family) {
 // file, and where it sees one it stops reading the link's route files too.
 func pluginRules(v *vars, prefix string, rules []network.Rule) {
 	for i, rule := range rules {
-		v.set(prefix+strconv.Itoa(i+1), networkmanager.RuleText(rule))
+		v.set(prefix+strconv.Itoa(i+1), format.RuleText(rule))
 	}
 }

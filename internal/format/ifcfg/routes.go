@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"tinknet/internal/change"
+	"tinknet/internal/format"
 	"tinknet/internal/format/networkmanager"
 	"tinknet/internal/image"
 	"tinknet/internal/network"
@@ -144,8 +145,8 @@ func appendRoutes(text string, routes []network.Route, device string) (string, e
 	}
 	var v vars
 	next := 0
-	for _, r := range networkmanager.DirectFirst(routes) {
-		if networkmanager.RouteText(r, device) != networkmanager.RouteText(network.Route{To: r.To, Via: r.Via}, device) {
+	for _, r := range format.DirectFirst(routes) {
+		if format.RouteText(r, device) != format.RouteText(network.Route{To: r.To, Via: r.Via}, device) {
 			return "", fmt.Errorf("its ADDRESS0 syntax holds only a destination and a gateway, and the route to %s has more; remove the rest or use SCOPE=all", r.To)
 		}
 		for existing["ADDRESS"+strconv.Itoa(next)] != "" {

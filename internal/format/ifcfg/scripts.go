@@ -73,10 +73,10 @@ func scriptsIP(f *linkFiles, l *network.Link, p networkmanager.Profile) {
 	f.routes = routeLines(p.IPv4.Routes, l.PinnedName())
 	f.routes6 = routeLines(withoutOnLink(p.IPv6.Routes), l.PinnedName())
 	for _, rule := range p.IPv4.Rules {
-		f.rules = append(f.rules, networkmanager.RuleText(rule))
+		f.rules = append(f.rules, format.RuleText(rule))
 	}
 	for _, rule := range p.IPv6.Rules {
-		f.rules6 = append(f.rules6, networkmanager.RuleText(rule))
+		f.rules6 = append(f.rules6, format.RuleText(rule))
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 
 	"tinknet/internal/change"
 	"tinknet/internal/format"
-	"tinknet/internal/format/networkmanager"
 	"tinknet/internal/image"
 	"tinknet/internal/network"
 	"tinknet/internal/problem"
@@ -42,20 +41,20 @@ func routeHook(n *network.Network, img image.Image) (change.Set, error) {
 
 func routeCommands(routes []network.Route, link string) []string {
 	var commands []string
-	for _, r := range networkmanager.DirectFirst(routes) {
+	for _, r := range format.DirectFirst(routes) {
 		// Unlike add, append allows a second route to the same destination.
 		verb := "append"
 		if r.Type != network.Unicast {
 			// Such a route may outlive the link, and so be there already.
 			verb = "replace"
 		}
-		commands = append(commands, fmt.Sprintf("ip %s route %s %s proto static", family(r.To.Addr().Is6()), verb, networkmanager.RouteText(r, link)))
+		commands = append(commands, fmt.Sprintf("ip %s route %s %s proto static", family(r.To.Addr().Is6()), verb, format.RouteText(r, link)))
 	}
 	return commands
 }
 
 func ruleCommand(verb string, r network.Rule) string {
-	return fmt.Sprintf("ip %s rule %s %s", family(r.Is6()), verb, networkmanager.RuleText(r))
+	return fmt.Sprintf("ip %s rule %s %s", family(r.Is6()), verb, format.RuleText(r))
 }
 
 func family(is6 bool) string {

@@ -50,8 +50,8 @@ func dispatcher(n *network.Network, img image.Image) (change.Set, error) {
 		default:
 			problems.Addf(l.Path()+".match", "routes can be added only to one known port; match it by macaddress or by its whole name")
 		}
-		for _, route := range DirectFirst(l.Routes) {
-			fmt.Fprintf(&script, "\tip route replace %s || status=1\n", RouteText(route, `"$1"`))
+		for _, route := range format.DirectFirst(l.Routes) {
+			fmt.Fprintf(&script, "\tip route replace %s || status=1\n", format.RouteText(route, `"$1"`))
 		}
 		script.WriteString("fi\n")
 	}

@@ -188,7 +188,7 @@ func familySection(s *ini.Section, f Family) {
 		s.Set(key+"_options", routeOptions(r))
 	}
 	for i, rule := range f.Rules {
-		s.Set("routing-rule"+strconv.Itoa(i+1), RuleText(rule))
+		s.Set("routing-rule"+strconv.Itoa(i+1), format.RuleText(rule))
 	}
 }
 
@@ -202,7 +202,7 @@ func routeOptions(r network.Route) string {
 	scopes := map[network.RouteScope]int{network.ScopeGlobal: 0, network.ScopeLink: 253, network.ScopeHost: 254}
 	add(r.MTU != 0, "mtu", r.MTU)
 	add(r.OnLink && r.Via.IsValid(), "onlink", true)
-	add(scopeOf(r) != "", "scope", scopes[r.Scope])
+	add(format.UnusualScope(r) != "", "scope", scopes[r.Scope])
 	add(r.From.IsValid(), "src", r.From)
 	add(r.Table != 0, "table", r.Table)
 	add(r.Type != network.Unicast, "type", r.Type)
