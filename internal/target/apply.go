@@ -22,7 +22,7 @@ func (t *Target) Apply(ctx context.Context, c *Commit) error {
 	if err := t.medium.unlock(ctx, t.files); err != nil {
 		return err
 	}
-	a := &applier{Commit: c, files: t.files, history: t.history, staged: map[string]string{}, stagings: map[string]bool{}}
+	a := newApplier(t, c)
 	if err := a.run(ctx); err != nil {
 		// Give back the space. What this cannot remove, the next run will.
 		_ = a.removeStaging()
@@ -46,37 +46,17 @@ type applier struct {
 
 type move struct{ from, to string }
 
+func newApplier(t *Target, c *Commit) *applier {
+	return &applier{Commit: c, files: t.files, history: t.history, staged: map[string]string{}, stagings: map[string]bool{}}
+}
+
 func (a *applier) run(ctx context.Context) error {
-	if err := each(a.leftovers, a.removeAll); err != nil {
-		return err
-	}
-	// Whatever needs space is made before anything that a boot would see changes.
-	bookkeeping := a.copies
-	if a.intent != nil {
-		bookkeeping = append(slices.Clip(bookkeeping), write{a.history.recordPath(), a.intent})
-	}
-	first, err := a.stageAll(ctx, bookkeeping)
+	steps, err := a.stageSteps(ctx)
 	if err != nil {
 		return err
-	}
-	second, err := a.stageAll(ctx, a.writes)
-	if err != nil {
-		return err
-	}
-	last := move{to: a.history.recordPath()}
-	if a.record != nil {
-		if last.from, err = a.stageAlone(last.to, a.record); err != nil {
-			return err
-		}
 	}
 	// One flush serves all the files of a step, however many they are. From here
 	// on a signal is ignored: finishing is as quick as stopping.
-	steps := []func() error{
-		func() error { return each(first, a.move) },
-		func() error { return each(second, a.move) },
-		func() error { return each(slices.Concat(a.removals, a.folders), a.remove) },
-		func() error { return a.finish(last) },
-	}
 	for _, step := range steps {
 		if err := a.flush(); err != nil {
 			return err
@@ -86,6 +66,38 @@ func (a *applier) run(ctx context.Context) error {
 		}
 	}
 	return a.flush()
+}
+
+// stageSteps makes whatever needs space, where no boot would see it. The steps
+// that it returns only rename and remove.
+func (a *applier) stageSteps(ctx context.Context) ([]func() error, error) {
+	if err := each(a.leftovers, a.removeAll); err != nil {
+		return nil, err
+	}
+	bookkeeping := a.copies
+	if a.intent != nil {
+		bookkeeping = append(slices.Clip(bookkeeping), write{a.history.recordPath(), a.intent})
+	}
+	first, err := a.stageAll(ctx, bookkeeping)
+	if err != nil {
+		return nil, err
+	}
+	second, err := a.stageAll(ctx, a.writes)
+	if err != nil {
+		return nil, err
+	}
+	last := move{to: a.history.recordPath()}
+	if a.record != nil {
+		if last.from, err = a.stageAlone(last.to, a.record); err != nil {
+			return nil, err
+		}
+	}
+	return []func() error{
+		func() error { return each(first, a.move) },
+		func() error { return each(second, a.move) },
+		func() error { return each(slices.Concat(a.removals, a.folders), a.remove) },
+		func() error { return a.finish(last) },
+	}, nil
 }
 
 func (a *applier) stageAll(ctx context.Context, writes []write) (moves []move, err error) {

@@ -71,14 +71,8 @@ func (p *planner) planFolders() []string {
 // planRecord plans the record, and the end of any commit that was stopped.
 func (p *planner) planRecord(next scopes) {
 	h := p.history
-	for _, spent := range h.stored.spent() {
-		if now, err := p.files.load(spent.Path); err == nil && now.fingerprint() == spent.Becomes {
-			p.spent = append(p.spent, spent)
-		}
-	}
-	p.spent = slices.DeleteFunc(p.spent, func(spent spentCopy) bool {
-		return next[change.ScopeAll].Files[spent.Path].Kept == spent.Copy || next[change.ScopeRoutes].Files[spent.Path].Kept == spent.Copy
-	})
+	needed := next.copies()
+	p.spent = slices.DeleteFunc(append(p.spent, h.spentByAStop(p.files)...), func(spent spentCopy) bool { return needed[spent.Copy] })
 	p.record = record{Scopes: next}.node()
 	if len(p.writes)+len(p.removals)+len(p.folders)+len(p.spent) > 0 {
 		p.intent = record{Scopes: next, Pending: &pending{Before: h.valid.used(), Spent: p.spent}}.node()

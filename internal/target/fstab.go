@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -17,10 +18,8 @@ type separate struct {
 	options       []string
 }
 
-func separates(files tree) (found []separate) {
-	v := newView(files)
-	fstab, _ := v.Read("/etc/fstab")
-	for fields := range rows(fstab) {
+func parseFstab(text string) (found []separate) {
+	for fields := range rows(text) {
 		if len(fields) < 3 || slices.Contains([]string{"tmpfs", "overlay", "none"}, fields[2]) {
 			continue
 		}
@@ -30,12 +29,16 @@ func separates(files tree) (found []separate) {
 		}
 		used := slices.Contains([]string{"/usr", "/usr/lib", "/var", "/var/lib", "/var/lib/dpkg"}, s.point)
 		if used && !slices.Contains(s.options, "noauto") && !slices.Contains(s.options, "bind") {
-			s.point = v.resolve(s.point)
 			found = append(found, s)
 		}
 	}
 	slices.SortFunc(found, func(a, b separate) int { return strings.Compare(a.point, b.point) })
-	return slices.DeleteFunc(found, func(s separate) bool { return s.point == "" })
+	return found
+}
+
+func separates(files tree) []separate {
+	fstab, _ := newView(files).Read("/etc/fstab")
+	return parseFstab(fstab)
 }
 
 // attachRest adds the filesystems that the OS mounts over its root.
@@ -54,7 +57,7 @@ func (m *diskMedium) attachRest(ctx context.Context, files tree) error {
 				from.subvolume = option
 			}
 		}
-		if err := m.attach(ctx, files, s.point, from); err != nil {
+		if err := m.attach(ctx, files, cmp.Or(newView(files).resolve(s.point), s.point), from); err != nil {
 			return err
 		}
 	}

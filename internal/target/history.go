@@ -2,6 +2,7 @@ package target
 
 import (
 	"path"
+	"slices"
 
 	"tinknet/internal/change"
 	"tinknet/internal/problem"
@@ -72,6 +73,29 @@ func (h *history) explain(files tree, name string) error {
 		}
 	}
 	return nil
+}
+
+// spentByAStop returns the copies that a stopped commit had done with, and those
+// that it made of files that it did not come to displace.
+func (h *history) spentByAStop(files tree) []spentCopy {
+	if h.stored.Pending == nil {
+		return nil
+	}
+	spent := slices.Clone(h.stored.Pending.Spent)
+	for _, l := range h.stored.Scopes {
+		for name, e := range l.Files {
+			if e.Kept == "" {
+				continue
+			}
+			if kept, err := files.load(e.Kept); err == nil && kept != nil {
+				spent = append(spent, spentCopy{Copy: e.Kept, Path: name, Becomes: kept.fingerprint()})
+			}
+		}
+	}
+	return slices.DeleteFunc(spent, func(s spentCopy) bool {
+		now, err := files.load(s.Path)
+		return err != nil || now.fingerprint() != s.Becomes
+	})
 }
 
 func (h *history) recordPath() string { return path.Join(h.home, recordName) }

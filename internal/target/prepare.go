@@ -19,6 +19,7 @@ func (t *Target) Prepare(scope change.Scope, set change.Set) (*Commit, error) {
 	p := &planner{
 		Commit: &Commit{layout: newLayout(t.files)}, files: t.files, history: t.history, view: v, scope: scope,
 		labels: newLabeller(t.files, v), wanted: map[string]*change.File{}, entries: map[string]entry{}, remains: map[string]bool{},
+		taken: t.history.valid.copies(),
 	}
 	paths := p.gather(set)
 	for _, name := range paths {
@@ -51,6 +52,7 @@ type planner struct {
 	wanted   map[string]*change.File // nil to displace
 	entries  map[string]entry        // the scope's next layer
 	remains  map[string]bool         // for each path that was decided, whether it will hold a file
+	taken    map[string]bool         // the copies that an entry owns
 	problems problem.List
 }
 
@@ -198,7 +200,7 @@ func (p *planner) keep(name string, original *node) string {
 	}
 	first := path.Join(p.history.home, displacedName, name)
 	for kept, number := first, 1; ; kept, number = fmt.Sprintf("%s.%d", first, number), number+1 {
-		if _, taken := p.remains[kept]; taken {
+		if p.taken[kept] {
 			continue
 		}
 		_, err := p.layout.place(kept)
@@ -211,7 +213,7 @@ func (p *planner) keep(name string, original *node) string {
 		case older.fingerprint() != original.fingerprint():
 			continue
 		}
-		p.remains[kept] = true
+		p.taken[kept] = true
 		return kept
 	}
 }

@@ -69,12 +69,8 @@ func parseRecord(text []byte, home string) (record, error) {
 	for _, generation := range r.generations() {
 		for _, l := range generation {
 			names = append(names, l.Folders...)
-			for _, e := range l.Files {
-				if e.Kept != "" {
-					copies = append(copies, e.Kept)
-				}
-			}
 		}
+		copies = slices.AppendSeq(copies, maps.Keys(generation.copies()))
 	}
 	for _, spent := range r.spent() {
 		names, copies = append(names, spent.Path), append(copies, spent.Copy)
@@ -126,6 +122,18 @@ func (r record) node() *node {
 	text, _ := json.MarshalIndent(r, "", " ") // strings and maps of them cannot fail
 	// The hash of a file with a short secret in it is itself a secret.
 	return &node{mode: 0o600, content: append(text, '\n')}
+}
+
+func (s scopes) copies() map[string]bool {
+	copies := map[string]bool{}
+	for _, l := range s {
+		for _, e := range l.Files {
+			if e.Kept != "" {
+				copies[e.Kept] = true
+			}
+		}
+	}
+	return copies
 }
 
 func (s scopes) used() scopes {
