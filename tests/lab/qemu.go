@@ -19,11 +19,15 @@ import (
 	"time"
 )
 
-// kernelArgs trade what a test does not need for boot time. norandmaps matters most: with it, QEMU
-// translates a shared library once, not once for each process.
-const kernelArgs = "console=ttyS0 quiet panic=-1 norandmaps nokaslr mitigations=off init_on_alloc=0 " +
-	"cryptomgr.notests no_timer_check tsc=reliable rcupdate.rcu_expedited=1 nowatchdog audit=0 lsm=capability " +
-	"i8042.nokbd i8042.noaux systemd.show_status=0"
+// kernelArgs trade what a test does not need for boot time.
+const kernelArgs = "console=ttyS0 quiet panic=-1 no_timer_check tsc=reliable nowatchdog i8042.nokbd i8042.noaux " +
+	"mitigations=off init_on_alloc=0 cryptomgr.notests rcupdate.rcu_expedited=1 audit=0 lsm=capability " +
+	// QEMU then translates a shared library once, not once for each process.
+	"norandmaps " +
+	// Tracing and type information take seconds to set up, and systemd would parse the latter again.
+	"initcall_blacklist=btf_vmlinux_init,btf_module_init,tracer_init_tracefs,trace_eval_init,ftrace_check_for_weak_functions " +
+	// Compiling system call filters takes seconds for each service.
+	"SYSTEMD_SECCOMP=0 systemd.show_status=0 systemd.default_timeout_start_sec=300"
 
 // firstNICSlot is the PCI slot of a machine's first NIC. The others follow, up to slot 31.
 const firstNICSlot = 8
