@@ -124,6 +124,13 @@ func (b *box) cable(to *box, numbers ...int) {
 		veth.PeerName, veth.PeerNamespace = fmt.Sprint("swp", n), netlink.NsPid(to.pid)
 		check(b.t, b.netlink.LinkAdd(veth))
 		check(b.t, to.netlink.LinkSetUp(to.link(veth.PeerName)))
+		// Until then the kernel drops what is sent.
+		lab.Eventually(b.t, func() error {
+			if b.link(veth.Name).Attrs().OperState != netlink.OperUp || to.link(veth.PeerName).Attrs().OperState != netlink.OperUp {
+				return fmt.Errorf("%s is not yet up", veth.Name)
+			}
+			return nil
+		})
 	}
 }
 
