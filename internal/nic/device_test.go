@@ -87,8 +87,8 @@ func TestDevices(t *testing.T) {
 		{"virtual", "devices/virtual", nil, "", "a virtual device"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			dev := sysfs(c.parent, c.files)
-			if diff := cmp.Diff([]string{c.names, c.unusual}, []string{strings.Join(udevNames(dev, permanent), " "), dev.unusual()}); diff != "" {
+			port := newPort(&netlink.LinkAttrs{PermHWAddr: permanent[:]}, sysfs(c.parent, c.files))
+			if diff := cmp.Diff([]string{c.names, c.unusual}, []string{strings.Join(port.UdevNames, " "), port.Unusual}); diff != "" {
 				t.Error(diff)
 			}
 		})

@@ -36,7 +36,7 @@ type Port struct {
 
 	ethernet, virtual bool
 	currentMAC        network.MAC
-	devPort, lowers   int
+	devPort           int
 	raised            bool
 }
 
@@ -95,11 +95,19 @@ func (m *Machine) list(selection Selection) error {
 	}
 	var all []*Port
 	for _, link := range links {
-		all = append(all, newPort(link.Attrs(), deviceOf(m.Host.Sys, link.Attrs().Name)))
+		port := newPort(link.Attrs(), deviceOf(m.Host.Sys, link.Attrs().Name))
+		m.observe(port, link)
+		all = append(all, port)
 	}
 	// Of links that share a MAC the first is kept: a port, not the bond above it.
+	rank := func(p *Port) int {
+		if p.virtual {
+			return p.Index
+		}
+		return 0
+	}
 	slices.SortStableFunc(all, func(a, b *Port) int {
-		return cmp.Or(inventory.ComparePCI(a.PCI, b.PCI), cmp.Compare(a.lowers, b.lowers), cmp.Compare(a.devPort, b.devPort))
+		return cmp.Or(inventory.ComparePCI(a.PCI, b.PCI), cmp.Compare(rank(a), rank(b)), cmp.Compare(a.devPort, b.devPort))
 	})
 	m.Ports, m.Others = nil, nil
 	for _, port := range all {
@@ -132,10 +140,10 @@ func (m *Machine) whyNot(port *Port, selection Selection) string {
 
 func newPort(link *netlink.LinkAttrs, dev device) *Port {
 	port := &Port{
-		Index: link.Index, Unusual: dev.unusual(), devPort: dev.number("dev_port"), lowers: len(dev.glob("lower_*")),
+		Index: link.Index, Unusual: dev.unusual(),
 		ethernet: link.EncapType == "ether", virtual: dev.isVirtual(), currentMAC: asMAC(link.HardwareAddr),
 	}
-	port.Name, port.PCI = inventory.Printable(link.Name), dev.pci().name()
+	port.Name = inventory.Printable(link.Name)
 	port.MAC = asMAC(link.PermHWAddr)
 	// A member wears its bond's MAC. Where it has no permanent one, the bond
 	// remembers what it came with.
@@ -143,7 +151,10 @@ func newPort(link *netlink.LinkAttrs, dev device) *Port {
 		port.MAC = cmp.Or(port.MAC, asMAC(member.PermHardwareAddr))
 	}
 	port.MAC = cmp.Or(port.MAC, port.currentMAC)
-	port.UdevNames = udevNames(dev, asMAC(link.PermHWAddr))
+	if !port.virtual {
+		port.PCI, port.devPort = dev.pci().name(), dev.number("dev_port")
+		port.UdevNames = udevNames(dev, asMAC(link.PermHWAddr))
+	}
 	return port
 }
 
@@ -159,7 +170,7 @@ func asMAC(address []byte) network.MAC {
 	return network.MAC{}
 }
 
-// describe asks each port's driver about itself and the link.
+// describe asks each port's driver about itself.
 func (m *Machine) describe() error {
 	socket, err := m.Host.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0)
 	if err != nil {
@@ -177,5 +188,5 @@ func (m *Machine) describe() error {
 			port.Firmware = inventory.Printable(firmware)
 		}
 	}
-	return m.Refresh()
+	return nil
 }

@@ -18,14 +18,17 @@ func (m *Machine) Refresh() error {
 		return err
 	}
 	for _, port := range m.Ports {
-		link, found := links[port.Index]
-		port.Carrier = found && link.Attrs().RawFlags&unix.IFF_LOWER_UP != 0
-		port.SpeedMbps = 0
-		if port.Carrier {
-			port.SpeedMbps = max(deviceOf(m.Host.Sys, link.Attrs().Name).number("speed"), 0)
-		}
+		m.observe(port, links[port.Index])
 	}
 	return nil
+}
+
+// observe takes in the state of the port's link, which is nil if it has gone.
+func (m *Machine) observe(port *Port, link netlink.Link) {
+	port.Carrier, port.SpeedMbps = link != nil && link.Attrs().RawFlags&unix.IFF_LOWER_UP != 0, 0
+	if port.Carrier {
+		port.SpeedMbps = max(device{m.Host.Sys, "class/net"}.number(link.Attrs().Name+"/speed"), 0)
+	}
 }
 
 // Raise sets the ports up that are down, since those have no carrier to show.
@@ -54,6 +57,9 @@ func (m *Machine) Raise() error {
 			m.log.Debugf("raised %s", port.Name)
 			port.raised = true
 		}
+	}
+	if !slices.ContainsFunc(m.Ports, func(p *Port) bool { return p.raised }) {
+		return nil
 	}
 	return m.Refresh()
 }

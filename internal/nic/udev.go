@@ -18,9 +18,6 @@ import (
 // is what the default policy (onboard, slot, path) picks; the others come from
 // other policies, other versions of systemd, or an older driver.
 func udevNames(link device, permanent network.MAC) []string {
-	if link.isVirtual() {
-		return nil
-	}
 	stems := devicetreeStems(link)
 	switch adapter := link.adapter(); adapter.subsystem() {
 	case "pci":
