@@ -1,6 +1,11 @@
 package ifupdown
 
 import (
+	"slices"
+	"strings"
+
+	"tinknet/internal/change"
+	"tinknet/internal/format"
 	"tinknet/internal/image"
 	"tinknet/internal/network"
 )
@@ -36,7 +41,12 @@ func (f *file) dhcp(l *network.Link, client dhcpClient) {
 		f.stanza(l, "inet dhcp")
 		// Each client would identify itself by a DUID, and has its own way to use the MAC.
 		f.lineIf(client == dhclient, "client no")
-		f.lineIf(client == dhcpcd, `client ""`)
+		if client == dhcpcd {
+			// dhcpcd handles advertisements itself, and this option is the only way onto its command line.
+			noRA := l.NoLinkLocal || l.AcceptRA != nil && !*l.AcceptRA
+			f.lineIf(noRA, `client "" --noipv6rs`)
+			f.lineIf(!noRA, `client ""`)
+		}
 		f.lineIf(l.DHCP4.RouteMetric != 0, "metric %d", l.DHCP4.RouteMetric)
 	}
 }
@@ -49,3 +59,32 @@ func acceptRA(accept bool) int {
 	}
 	return 0
 }
+
+func usesDHCP(l *network.Link) bool { return l.DHCP4.Enabled || l.DHCP6.Enabled }
+
+// keepNameServers deals with a DHCP client that rewrites resolv.conf, as each
+// does where there is no resolvconf.
+func keepNameServers(n *network.Network, client dhcpClient, img image.Image) (set change.Set) {
+	var lines, search []string
+	for _, l := range n.Links {
+		for _, server := range l.NameServers {
+			lines = append(lines, "nameserver "+server.String()+"\n")
+		}
+		search = append(search, l.Search...)
+	}
+	if len(search) > 0 {
+		lines = append(lines, "search "+strings.Join(search, " ")+"\n")
+	}
+	switch {
+	case len(lines) == 0 || hasResolvconf(img) || !slices.ContainsFunc(n.Links, usesDHCP):
+	case client == dhcpcd:
+		set.Write("/etc/resolv.conf.head", 0o644, format.Header+strings.Join(slices.Compact(lines), ""))
+	default:
+		set.Warnings = []string{"name servers from DHCP will replace the stated ones; install resolvconf in the image to have both"}
+	}
+	return set
+}
+
+// hasResolvconf looks for the hook that reads the dns- options, which both
+// resolvconf and openresolv bring.
+func hasResolvconf(img image.Image) bool { return img.Has("/etc/network/if-up.d/000resolvconf") }

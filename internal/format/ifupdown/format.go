@@ -41,10 +41,9 @@ func Format() format.Format {
 			format.DHCPOverrides: "IPv4's route-metric only",
 			format.RoutesOnly:    "the link's name",
 		},
-		Detect: detect,
-		Render: render,
-		// Both resolvconf and openresolv bring this hook, which reads the dns- options.
-		ManagesDNS: func(img image.Image) bool { return img.Has("/etc/network/if-up.d/000resolvconf") },
+		Detect:     detect,
+		Render:     render,
+		ManagesDNS: hasResolvconf,
 	}
 }
 
@@ -85,8 +84,9 @@ func render(_ context.Context, req format.Request, img image.Image) (change.Set,
 	} else if !slices.ContainsFunc(sourced(mainFile, text), matches(ourFile)) {
 		set.Write(mainFile, 0o644, strings.TrimRight(text, "\n")+"\n\nsource "+ourFile+"\n")
 	}
+	set.Add(keepNameServers(n, client, img))
 	for _, l := range n.Links {
-		if l.Optional && (l.DHCP4.Enabled || l.DHCP6.Enabled) {
+		if l.Optional && usesDHCP(l) {
 			set.Warnings = append(set.Warnings, l.Path()+" is optional, but ifupdown holds the boot until its DHCP client has a lease or times out")
 		}
 	}
