@@ -56,12 +56,16 @@ func (r Request) Uses(use func(feature Feature, path string)) {
 	usesCarried("", r.Network.Carried, use)
 	kinds := map[network.Kind]Feature{network.Bond: Bonds, network.VLAN: VLANs, network.Bridge: Bridges, network.VRF: VRFs}
 	for _, l := range r.Network.Links {
-		if !l.Kind.Modelled() {
+		if !l.Kind.Modelled() || l.IsLoopback() {
 			use(NetplanKeys, l.Path())
 			continue
 		}
 		if feature, ok := kinds[l.Kind]; ok {
 			use(feature, l.Path())
+		}
+		// A format that cannot rename has its own way to mark the node's port.
+		if l.SetName != "" && l != r.Node {
+			use(Renames, l.Path()+".set-name")
 		}
 		linkUses(l, use)
 	}
@@ -73,7 +77,6 @@ func linkUses(l *network.Link, use func(Feature, string)) {
 			use(feature, l.Path()+"."+key)
 		}
 	}
-	when(l.SetName != "", Renames, "set-name")
 	when(len(l.Match.Drivers) > 0 || strings.ContainsAny(l.Match.Name, "*?["), PatternMatch, "match")
 	when(l.DHCP6.Enabled, DHCPv6, "dhcp6")
 	when(l.DHCP4.Enabled && l.DHCP4 != network.DHCP{Enabled: true}, DHCPOverrides, "dhcp4-overrides")

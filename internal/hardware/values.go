@@ -64,13 +64,7 @@ func (r *reader) mac(holder *tree.Node, text string) network.MAC {
 	if text == "" {
 		r.problems.Add(holder.At.Refuse("has no mac, so its port cannot be found; add one"))
 	}
-	return parse(r, cmp.Or(holder.Field("mac"), holder), text, func(text string) (network.MAC, error) {
-		mac, err := network.ParseMAC(text)
-		if err == nil && !mac.IsUnicast() {
-			return network.MAC{}, fmt.Errorf("%s cannot be a port's address, since it is multicast or zero; write the port's permanent MAC", mac)
-		}
-		return mac, err
-	})
+	return parse(r, cmp.Or(holder.Field("mac"), holder), text, network.ParseOwnMAC)
 }
 
 // addressText is an address as any form of Hardware spells it.

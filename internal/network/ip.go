@@ -113,3 +113,17 @@ func DefaultPrefix(addr netip.Addr) netip.Prefix {
 func HostPrefix(addr netip.Addr) netip.Prefix {
 	return netip.PrefixFrom(addr, addr.BitLen())
 }
+
+// NodeAddress returns the static address that a Kubernetes node on the link goes
+// by: the first IPv4 one, else the first. It is invalid where DHCP decides.
+func (ip *IP) NodeAddress() netip.Addr {
+	for _, address := range ip.Addresses {
+		if address.Addr().Is4() {
+			return address.Addr()
+		}
+	}
+	if len(ip.Addresses) == 0 || ip.DHCP4.Enabled {
+		return netip.Addr{}
+	}
+	return ip.Addresses[0].Addr()
+}

@@ -63,6 +63,9 @@ type Match struct {
 // Path is where the link stands in a layer, such as bonds.bond0.
 func (l *Link) Path() string { return string(l.Kind) + "." + l.ID }
 
+// IsLoopback reports whether l is lo, which netplan lets users list as a port.
+func (l *Link) IsLoopback() bool { return l.Kind == Ethernet && l.Match.Name == "lo" }
+
 // Name is the link's name in the OS, or "" for a port whose name is unknown.
 func (l *Link) Name() string {
 	switch {

@@ -26,6 +26,15 @@ func ParseMAC(text string) (MAC, error) {
 	return MAC(bytes), nil
 }
 
+// ParseOwnMAC is ParseMAC for an address that a link is to have.
+func ParseOwnMAC(text string) (MAC, error) {
+	mac, err := ParseMAC(text)
+	if err == nil && !mac.IsUnicast() {
+		return MAC{}, fmt.Errorf("%s cannot be a link's address, since it is multicast or zero; write a unicast MAC", mac)
+	}
+	return mac, err
+}
+
 // IsZero reports whether m is no address.
 func (m MAC) IsZero() bool { return m == MAC{} }
 

@@ -23,8 +23,10 @@ type Network struct {
 // A Carried key is one that netplan knows and the model does not cover. It
 // passes unchanged to a netplan target; other formats refuse it.
 type Carried struct {
-	Keys  []string // from the link, route or network that holds it
-	Value any      // marshals to the YAML that the user wrote
+	Keys   []string // from the link, route or network that holds it
+	Value  any      // marshals to the YAML that the user wrote
+	Since  []int    // the first netplan version that knows all of it
+	Secret bool     // it may hold a credential
 }
 
 // New indexes and orders links. It accepts any links; Check finds the mistakes.
@@ -90,6 +92,14 @@ func (n *Network) Lowers(l *Link) []*Link {
 func (n *Network) Enslaved(l *Link) bool {
 	master := n.Master(l)
 	return master != nil && master.Kind != VRF
+}
+
+// VRFTable returns the table of the VRF that l is, or is in, and else zero.
+func (n *Network) VRFTable(l *Link) uint32 {
+	if master := n.Master(l); master != nil {
+		return master.Table
+	}
+	return l.Table
 }
 
 // OfKind returns the links of one kind, in order.

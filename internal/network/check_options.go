@@ -1,0 +1,101 @@
+package network
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"tinknet/internal/problem"
+)
+
+// bond follows drivers/net/bonding/bond_options.c, and also refuses an option
+// that the kernel would take and then ignore.
+func (c *checker) bond(l *Link) {
+	b, path := l.Bond, l.Path()+".parameters."
+	only := func(key string, set bool, modes ...BondMode) {
+		if !set || b.Mode == "" || slices.Contains(modes, b.Mode) {
+			return
+		}
+		names := make([]string, len(modes))
+		for i, mode := range modes {
+			names[i] = string(mode)
+		}
+		c.Addf(path+key, "mode %s has no %s; remove it, or use %s", b.Mode, key, strings.Join(names, " or "))
+	}
+	arpModes := []BondMode{BalanceRR, ActiveBackup, BalanceXOR, Broadcast}
+	only("lacp-rate", b.LACPRate != "", LACP)
+	only("ad-select", b.ADSelect != "", LACP)
+	only("min-links", b.MinLinks != 0, LACP)
+	only("transmit-hash-policy", b.HashPolicy != "", LACP, BalanceXOR, BalanceTLB, BalanceALB)
+	only("primary", b.Primary != "", ActiveBackup, BalanceTLB, BalanceALB)
+	only("primary-reselect-policy", b.PrimaryReselect != "", ActiveBackup, BalanceTLB, BalanceALB)
+	only("fail-over-mac-policy", b.FailOverMAC != "", ActiveBackup)
+	only("gratuitous-arp", b.GratuitousARP != 0, ActiveBackup)
+	only("packets-per-member", b.PacketsPerMember != nil, BalanceRR)
+	only("resend-igmp", b.ResendIGMP != nil, BalanceRR, ActiveBackup, BalanceTLB, BalanceALB)
+	only("learn-packet-interval", b.LearnInterval != 0, BalanceTLB, BalanceALB)
+	only("arp-interval", b.ARPInterval != 0, arpModes...)
+	only("arp-validate", b.ARPValidate != "", arpModes...)
+	only("arp-all-targets", b.ARPAllTargets != "", ActiveBackup)
+
+	if b.Primary != "" && !slices.Contains(l.Members, b.Primary) {
+		c.Addf(path+"primary", "%s is not a member; name one of %s", problem.Quote(b.Primary), strings.Join(l.Members, ", "))
+	}
+	if b.MinLinks > len(l.Members) && len(l.Members) > 0 {
+		c.Addf(path+"min-links", "%d is more than the bond's %d members, so it would never come up; lower it", b.MinLinks, len(l.Members))
+	}
+	if b.FailOverMAC == FailOverToMAC && !l.MAC.IsZero() {
+		c.Addf(l.Path()+".macaddress", "%s would be ignored, since with fail-over-mac-policy active the bond takes its active member's; remove one of the two", l.MAC)
+	}
+	c.monitor(b, path)
+}
+
+func (c *checker) monitor(b BondOptions, path string) {
+	const mostTargets = 16
+	delay := func(key string, delay time.Duration) {
+		switch {
+		case delay == 0:
+		case b.MIIMon == 0:
+			c.Addf(path+key, "%v works only with the MII monitor; set mii-monitor-interval, or remove it", delay)
+		case delay%b.MIIMon != 0:
+			c.Addf(path+key, "the kernel would round %v down; make it a multiple of the monitor's %v", delay, b.MIIMon)
+		}
+	}
+	delay("up-delay", b.UpDelay)
+	delay("down-delay", b.DownDelay)
+	switch {
+	case b.MIIMon == 0 && b.ARPInterval == 0:
+		c.Addf(path+"mii-monitor-interval", "with 0 the bond would never notice a dead link; set 100, or use arp-interval")
+	case b.MIIMon != 0 && b.ARPInterval != 0:
+		c.Addf(path+"arp-interval", "%v cannot run beside mii-monitor-interval %v; keep one monitor", b.ARPInterval, b.MIIMon)
+	case b.ARPInterval != 0 && len(b.ARPTargets) == 0:
+		c.Addf(path+"arp-interval", "%v has no address to ask, so every member would count as dead; add arp-ip-targets", b.ARPInterval)
+	case b.ARPInterval == 0 && (len(b.ARPTargets) > 0 || b.ARPValidate != "" || b.ARPAllTargets != ""):
+		c.Addf(path+"arp-interval", "the ARP monitor's options do nothing without it; set it, or remove them")
+	case len(b.ARPTargets) > mostTargets:
+		c.Addf(path+"arp-ip-targets", "%d targets are more than the kernel's %d; remove some", len(b.ARPTargets), mostTargets)
+	}
+	for _, target := range b.ARPTargets {
+		if !target.Is4() || !isHost(target) {
+			c.Addf(path+"arp-ip-targets", "%s cannot answer ARP; name an IPv4 host, such as the gateway", target)
+		}
+	}
+}
+
+// bridge follows net/bridge/br_stp.c.
+func (c *checker) bridge(l *Link) {
+	b, path := l.Bridge, l.Path()+".parameters."
+	if delay := b.ForwardDelay; b.STP && delay != nil && (*delay < 2*time.Second || *delay > 30*time.Second) {
+		c.Addf(path+"forward-delay", "%v is outside the 2 to 30 seconds that STP allows; change it, or set stp: false", *delay)
+	}
+	perMember := func(key string, values map[string]int) {
+		for _, id := range slices.Sorted(maps.Keys(values)) {
+			if member := c.Link(id); member == nil || c.Master(member) != l {
+				c.Addf(path+key+"."+id, "%s is not a member of the bridge; add it to interfaces, or remove this", problem.Quote(id))
+			}
+		}
+	}
+	perMember("path-cost", b.PathCost)
+	perMember("port-priority", b.PortPriority)
+}

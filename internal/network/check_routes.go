@@ -1,0 +1,136 @@
+package network
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+)
+
+func routePath(l *Link, i int) string { return fmt.Sprintf("%s.routes[%d]", l.Path(), i) }
+
+func (c *checker) routes() {
+	type key struct {
+		to            netip.Prefix
+		table, metric uint32
+		link          *Link
+	}
+	owners := map[key]*Link{}
+	for _, l := range c.Links {
+		for i, r := range l.Routes {
+			if !r.To.IsValid() {
+				continue
+			}
+			c.route(l, i)
+			k := key{to: r.To, table: cmp.Or(r.Table, c.VRFTable(l), MainTable), metric: r.Metric}
+			if r.To.Addr().Is6() {
+				k.metric = cmp.Or(k.metric, 1024) // the kernel's default
+			}
+			if r.Type == Unicast && !r.Via.IsValid() && !r.IsDefault() {
+				k.link = l // one subnet may be on several links
+			}
+			switch other := owners[k]; {
+			case other == nil:
+				owners[k] = l
+			case r.IsDefault():
+				c.Addf(routePath(l, i), "two equal default routes: %s has one with the same table and metric, so which one wins is chance; give one a higher metric or its own table, or remove it", other.ID)
+			default:
+				c.Addf(routePath(l, i), "%s already has a route to %s with the same table and metric; give one a higher metric, or remove it", other.ID, r.To)
+			}
+		}
+	}
+}
+
+func (c *checker) route(l *Link, i int) {
+	r, path := l.Routes[i], routePath(l, i)
+	if vrf := c.VRFTable(l); vrf != 0 && r.Table != 0 && r.Table != vrf {
+		c.Addf(path+".table", "%d is not the table of the link's VRF; write %d, or leave it out", r.Table, vrf)
+	}
+	if r.From.IsValid() && r.From.Is4() != r.To.Addr().Is4() {
+		c.Addf(path+".from", "%s is not in the family of %s; use an address that is", r.From, r.To)
+	}
+	switch {
+	case !r.Via.IsValid():
+		if r.OnLink {
+			c.Addf(path+".on-link", "it describes a gateway, and the route has none; add via, or remove on-link")
+		}
+	case r.Via.Is4() != r.To.Addr().Is4():
+		c.Addf(path+".via", "%s is not in the family of %s; use a gateway that is", r.Via, r.To)
+	case !isHost(r.Via):
+		c.Addf(path+".via", "%s cannot be a gateway; write a router's address", r.Via)
+	case r.Type != Unicast:
+		c.Addf(path+".via", "a route of type %s has no gateway; remove %s", r.Type, r.Via)
+	case r.Scope == ScopeLink || r.Scope == ScopeHost:
+		c.Addf(path+".scope", "a route of scope %s has no gateway; remove the scope or %s", r.Scope, r.Via)
+	}
+}
+
+// gateways checks that the kernel could install each route, given the addresses.
+func (c *checker) gateways(l *Link) {
+	for i, r := range l.Routes {
+		path := routePath(l, i)
+		if r.From.IsValid() && !c.couldOwn(r.From) {
+			c.Addf(path+".from", "%s is not one of the machine's addresses, so the kernel would refuse the route; name one that is", r.From)
+		}
+		if !r.Via.IsValid() || !r.To.IsValid() || r.Via.Is4() != r.To.Addr().Is4() {
+			continue
+		}
+		exit := c.Exit(l, r)
+		switch {
+		case exit == nil && l.Kind == VRF:
+			c.Addf(path+".via", "%s is in the subnet of none of the VRF's members; correct it, or put the route on a member with on-link: true", r.Via)
+		case exit == nil:
+			c.Addf(path+".via", "%s is in none of %s's subnets; correct it, move the route to the link that reaches it, or add on-link: true", r.Via, l.ID)
+		case slices.ContainsFunc(exit.Addresses, func(address netip.Prefix) bool { return address.Addr() == r.Via }):
+			c.Addf(path+".via", "the gateway %s is the machine's own address; write the router's", r.Via)
+		case slices.ContainsFunc(exit.Addresses, func(address netip.Prefix) bool { return isEdge(address, r.Via) }):
+			c.Addf(path+".via", "the gateway %s is its subnet's network or broadcast address; write the router's", r.Via)
+		}
+	}
+}
+
+// Exit returns the link that reaches the gateway of one of l's routes: l itself,
+// or for a VRF one of its members. It is nil where none does.
+func (n *Network) Exit(l *Link, r Route) *Link {
+	candidates := []*Link{l}
+	if l.Kind == VRF {
+		candidates = n.Lowers(l)
+	}
+	if i := slices.IndexFunc(candidates, func(c *Link) bool { return c.reaches(r.Via) }); i >= 0 && (!r.Via.Is6() || !r.Via.IsLinkLocalUnicast() || len(candidates) == 1) {
+		return candidates[i]
+	}
+	if len(candidates) == 1 && (r.OnLink || candidates[0].leases(r.Via)) {
+		return candidates[0]
+	}
+	return nil
+}
+
+func (ip *IP) reaches(gateway netip.Addr) bool {
+	return ip.OnSubnet(gateway) || slices.ContainsFunc(ip.Routes, func(r Route) bool {
+		return r.Type == Unicast && !r.Via.IsValid() && r.To.Contains(gateway)
+	})
+}
+
+// leases reports whether the link will get an address that we cannot know, in
+// the family of addr.
+func (ip *IP) leases(addr netip.Addr) bool {
+	if addr.Is4() {
+		return ip.DHCP4.Enabled
+	}
+	return ip.DHCP6.Enabled || ip.AcceptRA != nil && *ip.AcceptRA
+}
+
+func (c *checker) couldOwn(addr netip.Addr) bool {
+	if c.owned == nil {
+		c.owned = map[netip.Addr]bool{}
+		for _, l := range c.Links {
+			for _, address := range l.Addresses {
+				c.owned[address.Addr()] = true
+			}
+			for _, family := range []netip.Addr{netip.IPv4Unspecified(), netip.IPv6Unspecified()} {
+				c.owned[family] = c.owned[family] || l.leases(family)
+			}
+		}
+	}
+	return c.owned[addr] || c.owned[DefaultPrefix(addr).Addr()]
+}

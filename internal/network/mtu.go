@@ -1,0 +1,62 @@
+package network
+
+import (
+	"cmp"
+	"slices"
+)
+
+// EffectiveMTU is the MTU that a link of a settled network will have.
+func (l *Link) EffectiveMTU() int { return cmp.Or(l.MTU, DefaultMTU) }
+
+// SettleMTU states the MTU of every link that will not simply have the default.
+// A link with none stated is raised to what the links on it need, and the others
+// on it keep what they would have had. It returns the raised links, each with
+// the MTU that it would have had.
+func (n *Network) SettleMTU() map[*Link]int {
+	natural := make(map[*Link]int, len(n.Links))
+	for _, l := range n.Links {
+		natural[l] = cmp.Or(l.MTU, n.inherited(l, natural), DefaultMTU)
+	}
+	raised := map[*Link]int{}
+	final := make(map[*Link]int, len(n.Links))
+	for _, l := range slices.Backward(n.Links) {
+		final[l] = cmp.Or(l.MTU, n.needed(l, natural[l], final))
+		if final[l] > natural[l] {
+			raised[l] = natural[l]
+		}
+	}
+	for _, l := range n.Links {
+		changed := func(l *Link) bool { return final[l] != DefaultMTU }
+		if l.Kind != VRF && l.Kind.Modelled() && (changed(l) || slices.ContainsFunc(n.Lowers(l), changed)) {
+			l.MTU = final[l]
+		}
+	}
+	return raised
+}
+
+// inherited is the MTU that l takes from the links below it, or zero.
+func (n *Network) inherited(l *Link, natural map[*Link]int) int {
+	var below []int
+	for _, lower := range n.Lowers(l) {
+		if l.Kind != Bond || lower.MTU != 0 {
+			below = append(below, natural[lower])
+		}
+	}
+	if l.Kind == VRF || len(below) == 0 {
+		return 0
+	}
+	return slices.Min(below)
+}
+
+// needed is the MTU that the links on l ask of it.
+func (n *Network) needed(l *Link, mtu int, final map[*Link]int) int {
+	if master := n.Master(l); master != nil && master.Kind == Bond {
+		return cmp.Or(final[master], mtu)
+	} else if n.Enslaved(l) {
+		mtu = max(mtu, final[master])
+	}
+	for _, vlan := range n.VLANs(l) {
+		mtu = max(mtu, final[vlan])
+	}
+	return mtu
+}
