@@ -23,3 +23,5 @@ lint:
 
 clean:
 	rm -rf bin dist demo
+
+-include mk/*.mk

@@ -155,38 +155,3 @@ func (c *converter) convertMap(from *yaml.Node, at *Place, depth int, aliased bo
 	}
 	return result, nil
 }
-
-// MarshalYAML writes the node back. Scalars are quoted wherever YAML needs it.
-func (n *Node) MarshalYAML() (any, error) { return n.toYAML(), nil }
-
-func (n *Node) toYAML() *yaml.Node {
-	switch n.Kind {
-	case List:
-		list := &yaml.Node{Kind: yaml.SequenceNode}
-		for _, item := range n.Items {
-			list.Content = append(list.Content, item.toYAML())
-		}
-		return list
-	case Map:
-		entries := &yaml.Node{Kind: yaml.MappingNode}
-		for key, value := range n.All() {
-			entries.Content = append(entries.Content, scalar(key), value.toYAML())
-		}
-		return entries
-	case Null:
-		return &yaml.Node{Kind: yaml.ScalarNode, Value: "null"}
-	}
-	return scalar(n.Text)
-}
-
-// plain matches text that no YAML version reads as a null, a date or a number
-// in base 60, as it would a MAC of digits.
-var plain = regexp.MustCompile(`^([A-Za-z][\w.+-]*|\d[\w./+]*)$`)
-
-func scalar(text string) *yaml.Node {
-	node := &yaml.Node{Kind: yaml.ScalarNode, Value: text}
-	if !plain.MatchString(text) || strings.EqualFold(text, "null") {
-		node.Style = yaml.DoubleQuotedStyle
-	}
-	return node
-}

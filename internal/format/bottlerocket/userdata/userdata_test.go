@@ -197,7 +197,7 @@ func TestMistakesAreNamedWithoutTheirValues(t *testing.T) {
 		`kubernetes.kube-reserved.pid = "1"`:               "the name must be cpu, memory or ephemeral-storage",
 		`network.hostname = "SECRET_1"`:                    "hostname: must be a host name",
 		`network.hosts = ["192.0.2.1", "a"]`:               "hosts[0]: must be an address and its names",
-		`network.https-proxy = "http://"`:      "https-proxy: must be a URL",
+		`network.https-proxy = "http://"`:                  "https-proxy: must be a URL",
 		`dns.name-servers = ["SECRET"]`:                    "name-servers[0]: must be one IP address",
 		`ntp.time-servers = ["2001:db8::1"]`:               "time-servers[0]: must be a host name, an IPv4 address or a URL",
 		`container-registry.creds = [{password="SECRET"}]`: "credentials[0]: names no registry",

@@ -1,0 +1,214 @@
+package netplan
+
+import (
+	"slices"
+	"time"
+
+	"tinknet/internal/change"
+	"tinknet/internal/format"
+	"tinknet/internal/image"
+	"tinknet/internal/network"
+	"tinknet/internal/tree"
+)
+
+type renderer struct {
+	network *network.Network
+	version image.Version
+}
+
+func (r renderer) write(set *change.Set, path string, body mapping) {
+	text := newMapping().with("network", body).YAML()
+	secret := slices.ContainsFunc(allCarried(r.network), func(c placedKey) bool { return c.Secret })
+	set.Files = append(set.Files, change.File{Path: path, Mode: 0o600, Content: []byte(format.Header + text), Secret: secret})
+}
+
+func (r renderer) document() mapping {
+	body := newMapping().with("version", 2)
+	backend := "networkd"
+	for _, c := range r.network.Carried {
+		if c.Keys[0] == "renderer" {
+			backend = "NetworkManager"
+		} else {
+			body.carry(c)
+		}
+	}
+	for _, l := range r.network.Links {
+		section := body.within(string(l.Kind))
+		// Stated for each section, so that neither we nor a file that stays on the
+		// image changes the other's renderer. netplan runs Wi-Fi under either.
+		if section.Len() == 0 && l.Kind != "modems" && l.Kind != "nm-devices" {
+			section.set("renderer", backend)
+		}
+		section.Set(l.ID, r.link(l).Node)
+	}
+	return body
+}
+
+func (r renderer) link(l *network.Link) mapping {
+	m := newMapping()
+	switch l.Kind {
+	case network.Ethernet:
+		port(m, l)
+	case network.VLAN:
+		m.set("id", l.VLANID)
+		m.set("link", l.Parent)
+	case network.VRF:
+		m.set("table", l.Table)
+	}
+	m.set("interfaces", listOf(l.Members))
+	if l.Kind == network.VRF && r.limitedVRFs() {
+		m.set("routing-policy", each(l.Rules, rule)) // the rest is in vrfDropIn
+		return m
+	}
+	switch l.Kind {
+	case network.Bond:
+		m.set("parameters", bond(l.Bond))
+	case network.Bridge:
+		m.set("parameters", bridge(l))
+	}
+	m.set("macaddress", l.MAC)
+	m.set("mtu", l.MTU)
+	m.set("optional", l.Optional)
+	r.ip(m, l)
+	for _, c := range l.Carried {
+		if len(c.Keys) > 0 && c.Keys[0] != "addresses" {
+			m.carry(c)
+		}
+	}
+	return m
+}
+
+func port(m mapping, l *network.Link) {
+	if l.Match.Name == l.ID && l.SetName == "" && len(l.Match.Drivers) == 0 {
+		return
+	}
+	match := m.within("match")
+	match.set("macaddress", l.Match.MAC)
+	match.set("name", l.Match.Name)
+	if len(l.Match.Drivers) == 1 {
+		match.set("driver", l.Match.Drivers[0])
+	} else {
+		match.set("driver", listOf(l.Match.Drivers))
+	}
+	m.set("set-name", l.SetName)
+}
+
+// bond uses the older spellings, which every version reads.
+func bond(b network.BondOptions) mapping {
+	m := newMapping()
+	m.set("mode", b.Mode)
+	m.set("mii-monitor-interval", b.MIIMon.Milliseconds())
+	m.set("up-delay", b.UpDelay.Milliseconds())
+	m.set("down-delay", b.DownDelay.Milliseconds())
+	m.set("arp-interval", b.ARPInterval.Milliseconds())
+	m.set("arp-ip-targets", listOf(b.ARPTargets))
+	m.set("arp-validate", b.ARPValidate)
+	m.set("arp-all-targets", b.ARPAllTargets)
+	m.set("lacp-rate", b.LACPRate)
+	m.set("transmit-hash-policy", b.HashPolicy)
+	m.set("ad-select", b.ADSelect)
+	m.set("min-links", b.MinLinks)
+	m.set("primary", b.Primary)
+	m.set("primary-reselect-policy", b.PrimaryReselect)
+	m.set("fail-over-mac-policy", b.FailOverMAC)
+	m.set("all-slaves-active", b.AllMembersActive)
+	m.set("gratuitous-arp", b.GratuitousARP)
+	m.set("packets-per-slave", b.PacketsPerMember)
+	m.set("resend-igmp", b.ResendIGMP)
+	m.set("learn-packet-interval", seconds(b.LearnInterval))
+	return m
+}
+
+func bridge(l *network.Link) mapping {
+	b := l.Bridge
+	m := newMapping().with("stp", b.STP)
+	m.set("priority", b.Priority)
+	if b.ForwardDelay != nil {
+		m.with("forward-delay", seconds(*b.ForwardDelay))
+	}
+	if b.AgeingTime != nil {
+		m.with("ageing-time", seconds(*b.AgeingTime))
+	}
+	m.set("hello-time", seconds(b.HelloTime))
+	m.set("max-age", seconds(b.MaxAge))
+	costs, priorities := newMapping(), newMapping()
+	for _, member := range l.Members {
+		costs.set(member, b.PathCost[member])
+		priorities.set(member, b.PortPriority[member])
+	}
+	m.set("path-cost", costs)
+	m.set("port-priority", priorities)
+	return m
+}
+
+func seconds(d time.Duration) int { return int(d / time.Second) }
+
+func (r renderer) ip(m mapping, l *network.Link) {
+	m.set("dhcp4", l.DHCP4.Enabled)
+	m.set("dhcp6", l.DHCP6.Enabled)
+	if l.DHCP4.Enabled {
+		m.set("dhcp-identifier", "mac")
+	}
+	m.set("dhcp4-overrides", dhcpOverrides(l.DHCP4))
+	m.set("dhcp6-overrides", dhcpOverrides(l.DHCP6))
+	m.set("accept-ra", l.AcceptRA)
+	if l.NoLinkLocal && !r.network.Enslaved(l) { // netplan gives a member none anyway
+		m.Set("link-local", nowhere.List())
+	}
+	addresses := listOf(l.Addresses)
+	for _, c := range l.Carried {
+		if len(c.Keys) == 2 && c.Keys[0] == "addresses" {
+			i := slices.IndexFunc(addresses.Items, func(n *tree.Node) bool { return n.Text == c.Keys[1] })
+			addresses.Items[i] = newMapping().with(c.Keys[1], c.Value).Node
+		}
+	}
+	m.set("addresses", addresses)
+	dns := newMapping()
+	dns.set("addresses", listOf(l.NameServers))
+	dns.set("search", listOf(l.Search))
+	m.set("nameservers", dns)
+	m.set("routes", each(l.Routes, route))
+	m.set("routing-policy", each(l.Rules, rule))
+}
+
+func dhcpOverrides(dhcp network.DHCP) mapping {
+	m := newMapping()
+	m.set("route-metric", dhcp.RouteMetric)
+	if dhcp.IgnoreRoutes {
+		m.with("use-routes", false)
+	}
+	if dhcp.IgnoreDNS {
+		m.with("use-dns", false)
+	}
+	return m
+}
+
+func route(r network.Route) mapping {
+	m := newMapping().with("to", r.To) // "default" needs 0.103
+	m.set("via", r.Via)
+	m.set("on-link", r.OnLink)
+	m.set("from", r.From)
+	m.set("type", r.Type)
+	if r.Type == network.Unicast && !r.Via.IsValid() && r.Scope == "" {
+		r.Scope = network.ScopeLink // older versions ask for a gateway without it
+	}
+	m.set("scope", r.Scope)
+	m.set("table", r.Table)
+	m.set("metric", r.Metric)
+	m.set("mtu", r.MTU)
+	for _, c := range r.Carried {
+		m.carry(c)
+	}
+	return m
+}
+
+func rule(r network.Rule) mapping {
+	m := newMapping()
+	m.set("from", r.From)
+	m.set("to", r.To)
+	m.set("mark", r.Mark)
+	m.set("type-of-service", r.TOS)
+	m.set("table", r.Table)
+	m.set("priority", r.Priority)
+	return m
+}

@@ -1,0 +1,70 @@
+package netplan
+
+import (
+	"reflect"
+
+	"tinknet/internal/network"
+	"tinknet/internal/tree"
+)
+
+// nowhere is the place of a value that no user wrote.
+var nowhere *tree.Place
+
+// A mapping is a YAML map in the making, with its keys in the order they are set.
+type mapping struct{ *tree.Node }
+
+func newMapping() mapping { return mapping{nowhere.Map()} }
+
+// with sets a key whatever its value.
+func (m mapping) with(key string, value any) mapping {
+	m.Set(key, nodeOf(value))
+	return m
+}
+
+// set sets a key, unless its value is zero or empty.
+func (m mapping) set(key string, value any) {
+	if reflect.ValueOf(value).IsZero() {
+		return
+	}
+	if n := nodeOf(value); n.Is(tree.Scalar) || n.Len()+len(n.Items) > 0 {
+		m.Set(key, n)
+	}
+}
+
+// within returns the map at a key, which it adds if need be.
+func (m mapping) within(key string) mapping {
+	if m.Get(key) == nil {
+		m.with(key, newMapping())
+	}
+	return mapping{m.Get(key)}
+}
+
+func (m mapping) carry(c network.Carried) {
+	last := len(c.Keys) - 1
+	for _, key := range c.Keys[:last] {
+		m = m.within(key)
+	}
+	m.with(c.Keys[last], c.Value)
+}
+
+func nodeOf(value any) *tree.Node {
+	switch value := value.(type) {
+	case mapping:
+		return value.Node
+	case *tree.Node:
+		return value
+	}
+	return nowhere.Value(reflect.Indirect(reflect.ValueOf(value)).Interface())
+}
+
+func listOf[T any](values []T) *tree.Node {
+	return each(values, func(value T) T { return value })
+}
+
+func each[T, U any](values []T, convert func(T) U) *tree.Node {
+	list := nowhere.List()
+	for _, value := range values {
+		list.Items = append(list.Items, nodeOf(convert(value)))
+	}
+	return list
+}

@@ -1,0 +1,153 @@
+// Package netplan writes a network as netplan's YAML, for the version of netplan
+// on the image.
+package netplan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"tinknet/internal/change"
+	"tinknet/internal/format"
+	"tinknet/internal/format/networkd"
+	"tinknet/internal/format/networkmanager"
+	"tinknet/internal/image"
+	"tinknet/internal/network"
+	"tinknet/internal/problem"
+)
+
+// Path is the one file that holds the network.
+const Path = "/etc/netplan/90-tinknet.yaml"
+
+// Format returns the netplan format.
+func Format() format.Format {
+	return format.Format{
+		Name:  "netplan",
+		Image: image.Linux,
+		Needs: map[format.Feature]string{
+			format.VRFs:       "netplan 0.105",
+			format.RoutesOnly: "the link defined in netplan",
+		},
+		Detect:     detect,
+		Render:     render,
+		ManagesDNS: networkd.ManagesDNS,
+	}
+}
+
+// newest is the version that a preview is for.
+var newest = image.Version{1, 2}
+
+// oldest is Ubuntu 20.04's first.
+var oldest = image.Version{0, 99}
+
+// installed returns the image's netplan version, and whether it has netplan. The
+// OS's version does not fix it: updates bring newer ones.
+func installed(img image.Image) (image.Version, bool) {
+	for _, name := range []string{"netplan-generator", "netplan.io"} {
+		if version := img.DebVersion(name); version != nil {
+			return version, true
+		}
+	}
+	return nil, img.Has("/usr/libexec/netplan/generate", "/usr/lib/netplan/generate", "/lib/netplan/generate", "/usr/sbin/netplan")
+}
+
+func detect(img image.Image) format.Evidence {
+	version, ok := installed(img)
+	if !ok {
+		return format.Evidence{Why: "netplan is not installed"}
+	}
+	name := strings.TrimSpace("netplan " + version.String())
+	// Its generator runs at every boot, but does nothing until there is YAML.
+	switch {
+	case len(Files(img)) > 0:
+		return format.Evidence{Installed: true, Enabled: true, Why: fmt.Sprintf("%s is installed and reads %s", name, Files(img)[0])}
+	case img.Has("/etc/cloud/cloud.cfg") && !img.UnitEnabled("networking.service"):
+		return format.Evidence{Installed: true, Enabled: true, Why: name + " is installed, and cloud-init would write for it"}
+	}
+	return format.Evidence{Installed: true, Why: name + " is installed but has no configuration"}
+}
+
+// Files returns the paths of the YAML that netplan reads, in the order it does.
+func Files(img image.Image) []string {
+	byName := map[string]string{}
+	var names []string
+	for _, dir := range []string{"/lib/netplan/", "/usr/lib/netplan/", "/etc/netplan/"} {
+		for _, name := range img.List(dir) {
+			if strings.HasSuffix(name, ".yaml") && !strings.HasPrefix(name, ".") {
+				byName[name], names = dir+name, append(names, name)
+			}
+		}
+	}
+	slices.Sort(names)
+	var paths []string
+	for _, name := range slices.Compact(names) {
+		paths = append(paths, byName[name])
+	}
+	return paths
+}
+
+func render(_ context.Context, req format.Request, img image.Image) (change.Set, error) {
+	var set change.Set
+	version, ok := installed(img)
+	switch {
+	case img.Preview:
+		version = newest
+	case !ok:
+		return set, problem.Refuse("the image has no netplan, so nothing would read %s; use write-bond-config, which writes for the image's own network stack, or add netplan.io to the image", Path)
+	case version == nil:
+		version = oldest
+		set.Warnings = append(set.Warnings, "the image does not tell its netplan's version, so the files keep to what "+oldest.String()+" reads")
+	case !version.AtLeast(oldest...):
+		return set, problem.Refuse("the image has netplan %s, and the oldest that tinknet writes for is %s; update netplan.io in the image", version, oldest)
+	}
+	if req.Scope == change.ScopeRoutes {
+		err := addRoutes(&set, req.Network, version, img)
+		return set, err
+	}
+	r := renderer{network: req.Network, version: version}
+	problems := r.check()
+	problems.Add(checkBackend(req.Network, img))
+	if len(problems) > 0 {
+		return set, problems.Err()
+	}
+	for _, vrf := range req.Network.OfKind(network.VRF) {
+		if r.limitedVRFs() {
+			set.Files = append(set.Files, vrfDropIn(vrf))
+		}
+	}
+	if len(allCarried(req.Network)) > 0 {
+		set.Notes = append(set.Notes, "some keys pass to netplan as they are, with only their names and types checked")
+	}
+	r.write(&set, Path, r.document())
+	return set, nil
+}
+
+// checkBackend refuses an image that lacks the daemon which netplan is to drive.
+func checkBackend(n *network.Network, img image.Image) error {
+	switch {
+	case img.Preview:
+	case usesNetworkManager(n) && !networkmanager.Format().Detect(img).Enabled:
+		return problem.Refuse("a layer says renderer: NetworkManager, which is not enabled in the image; remove the renderer")
+	case !usesNetworkManager(n) && img.UnitMasked(networkd.Service):
+		return problem.Refuse("%s is masked in the image, so netplan could not start it; unmask it, or say renderer: NetworkManager in a layer", networkd.Service)
+	}
+	return nil
+}
+
+// usesNetworkManager relies on the planner: it carries no renderer but that one.
+func usesNetworkManager(n *network.Network) bool {
+	return slices.ContainsFunc(allCarried(n), func(c placedKey) bool { return slices.Equal(c.Keys, []string{"renderer"}) })
+}
+
+// vrfDropIn gives networkd what netplan before 0.107.1 cannot say of a VRF: it
+// has no optional key there, and up to 0.106 crashes on a VRF's own routes.
+func vrfDropIn(vrf *network.Link) change.File {
+	unit := networkd.Routes(vrf.Routes)
+	unit.Section("Link").Set("RequiredForOnline", "no")
+	return change.File{
+		Path:    networkd.Dir + "10-netplan-" + vrf.ID + ".network.d/tinknet.conf",
+		Mode:    0o644,
+		Content: []byte(format.Header + unit.String()),
+	}
+}

@@ -1,0 +1,109 @@
+package netplan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"tinknet/internal/change"
+	"tinknet/internal/image"
+	"tinknet/internal/input"
+	"tinknet/internal/layer"
+	"tinknet/internal/network"
+	"tinknet/internal/problem"
+	"tinknet/internal/tree"
+)
+
+// routesPath sorts after the files that define the links.
+const routesPath = "/etc/netplan/99-tinknet-routes.yaml"
+
+// Read returns one of the image's netplan files, and that file as a layer. The
+// layer is nil where netplan would refuse the file.
+func Read(img image.Image, path string) (document, clean *tree.Node) {
+	content, _ := img.Read(path)
+	text, err := input.Setting(path, content)
+	if err == nil {
+		document, err = tree.Parse(text)
+	}
+	if err != nil {
+		return nil, nil
+	}
+	if document.Is(tree.Null) || document.Len() == 1 && document.Get("network") != nil && document.Get("network").Is(tree.Null) {
+		return document, nowhere.Map()
+	}
+	clean, problems := layer.Clean(document)
+	if len(problems) > 0 || document.Get("network") == nil {
+		return document, nil
+	}
+	return document, clean
+}
+
+// addRoutes writes SCOPE=routes. netplan adds up the routes of one id across files,
+// but an id that it does not know would make a new, empty link.
+func addRoutes(set *change.Set, n *network.Network, version image.Version, img image.Image) error {
+	var layers []*tree.Node
+	for _, path := range Files(img) {
+		_, clean := Read(img, path)
+		layers = append(layers, clean)
+	}
+	owned, _ := layer.Decode(layer.Merge(layers...))
+
+	r := renderer{network: n, version: version}
+	problems := r.check()
+	body := newMapping().with("version", 2)
+	for _, l := range n.Links {
+		owner := l
+		if !img.Preview {
+			owner = ownerOf(l, owned)
+		}
+		switch {
+		case owner == nil:
+			problems.Addf(l.Path(), "the image's netplan files do not define this link (they have: %s), and routes alone would make an empty one; use one of those ids, or SCOPE=all", ids(owned))
+		case owned.Enslaved(owner):
+			problems.Addf(l.Path(), "the image has this link in %s; put the routes there", owned.Master(owner).Path())
+		case owner.Kind == network.VRF && r.limitedVRFs():
+			problems.Addf(l.Path(), "netplan %s can crash on a VRF's own routes; put them on a member", version)
+		default:
+			routes := slices.Clone(l.Routes)
+			for i := range routes {
+				routes[i].Table = cmp.Or(routes[i].Table, owned.VRFTable(owner))
+			}
+			problems = append(problems, clashes(l, routes, owner, owned)...)
+			body.within(string(l.Kind)).within(owner.ID).set("routes", each(routes, route))
+		}
+	}
+	if len(problems) > 0 {
+		return problems.Err()
+	}
+	r.write(set, routesPath, body)
+	return nil
+}
+
+// clashes checks added routes against the addresses that the image gives a link.
+func clashes(l *network.Link, routes []network.Route, owner *network.Link, owned *network.Network) problem.List {
+	var problems problem.List
+	for _, r := range routes {
+		if r.Via.IsValid() && owner != l && owned.Exit(owner, r) == nil {
+			problems.Addf(l.Path()+".routes", "%s is in none of the subnets that the image gives %s; correct it, or add on-link: true", r.Via, owner.ID)
+		}
+	}
+	return problems
+}
+
+func ownerOf(l *network.Link, owned *network.Network) *network.Link {
+	for _, candidate := range owned.OfKind(l.Kind) {
+		if !l.Match.MAC.IsZero() && candidate.Match.MAC == l.Match.MAC || l.Match.MAC.IsZero() && candidate.ID == l.ID ||
+			candidate.Name() != "" && (candidate.Name() == l.Name() || slices.Contains(l.OSNames, candidate.Match.Name)) {
+			return candidate
+		}
+	}
+	return nil
+}
+
+func ids(n *network.Network) string {
+	var paths []string
+	for _, l := range n.Links[:min(len(n.Links), 16)] {
+		paths = append(paths, l.Path())
+	}
+	return cmp.Or(strings.Join(paths, ", "), "none")
+}

@@ -1,0 +1,87 @@
+package writer
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"tinknet/internal/change"
+	"tinknet/internal/format"
+	"tinknet/internal/format/rival"
+	"tinknet/internal/handoff"
+	"tinknet/internal/image"
+	"tinknet/internal/network"
+	"tinknet/internal/plan"
+	"tinknet/internal/problem"
+)
+
+// render returns the format's own files, and what every Linux root needs beside them.
+func (r *run) render(ctx context.Context, f format.Format, p *plan.Plan, img image.Image) (change.Set, error) {
+	req := format.Request{Network: p.Network, Scope: r.Scope, Node: p.Node, KubeletArgs: r.KubeletArgs, Host: p.Host}
+	if err := f.Check(req); err != nil {
+		return change.Set{}, p.Locate(err)
+	}
+	hasRoutes := slices.ContainsFunc(p.Network.Links, func(l *network.Link) bool { return len(l.Routes) > 0 })
+	if r.Scope == change.ScopeRoutes && !hasRoutes && f.Image != image.CoreOS {
+		return change.Set{}, problem.Refuse("SCOPE=routes has no route to add; give some in NETWORK_CONFIG, as in bonds: {bond0: {routes: [{to: 198.51.100.0/24, via: 192.0.2.1}]}}")
+	}
+	set, err := f.Render(ctx, req, img)
+	if err != nil || f.Image != image.Linux {
+		return set, p.Locate(err)
+	}
+	set.Add(handoff.Files(req, img))
+	if r.Scope == change.ScopeRoutes {
+		return set, nil
+	}
+	if !img.Preview && !f.ManagesDNS(img) {
+		set.Add(resolvConf(p.Network))
+	}
+	rival.Clear(&set, p.Network, img)
+	err = silenceCloudInit(&set, img)
+	return set, err
+}
+
+// resolvConf is for an image where nothing manages DNS.
+func resolvConf(n *network.Network) change.Set {
+	var set change.Set
+	var servers []netip.Addr
+	var search []string
+	seen := map[any]bool{}
+	for _, l := range n.Links {
+		if n.VRFTable(l) != 0 { // out of the resolver's reach
+			continue
+		}
+		for _, server := range l.NameServers {
+			if !seen[server] {
+				seen[server], servers = true, append(servers, server)
+			}
+		}
+		for _, domain := range l.Search {
+			if !seen[domain] {
+				seen[domain], search = true, append(search, domain)
+			}
+		}
+	}
+	if len(servers) == 0 {
+		if len(search) > 0 {
+			set.Warnings = append(set.Warnings, "the search domains have no effect: nothing in the image manages DNS, and there is no name server to write to /etc/resolv.conf")
+		}
+		return set
+	}
+	var text strings.Builder
+	text.WriteString(format.Header)
+	for _, server := range servers {
+		fmt.Fprintln(&text, "nameserver", server)
+	}
+	if len(search) > 0 {
+		fmt.Fprintln(&text, "search", strings.Join(search, " "))
+	}
+	set.Write("/etc/resolv.conf", 0o644, text.String())
+	set.Notes = append(set.Notes, "nothing in the image manages DNS, so /etc/resolv.conf is written")
+	if len(servers) > 3 {
+		set.Warnings = append(set.Warnings, fmt.Sprintf("the C library asks only the first 3 of the %d name servers in /etc/resolv.conf", len(servers)))
+	}
+	return set
+}
