@@ -15,6 +15,7 @@ import (
 	"tinknet/internal/image"
 	"tinknet/internal/network"
 	"tinknet/internal/plan"
+	"tinknet/internal/problem"
 	"tinknet/internal/target"
 )
 
@@ -132,5 +133,18 @@ func Golden(t testing.TB, name string, set change.Set) {
 	}
 	if diff := cmp.Diff(string(want), text.String()); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", path, diff)
+	}
+}
+
+// Refused asserts that err is a refusal whose text holds every one of want.
+func Refused(t testing.TB, err error, want ...string) {
+	t.Helper()
+	if _, refused := problem.Of(err); !refused {
+		t.Fatalf("got %v, want a refusal with %q", err, want)
+	}
+	for _, part := range want {
+		if !strings.Contains(err.Error(), part) {
+			t.Errorf("the refusal lacks %q:\n%v", part, err)
+		}
 	}
 }
