@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"strings"
 
+	"tinknet/internal/format/networkmanager"
 	"tinknet/internal/network"
 	"tinknet/internal/problem"
 )
@@ -14,7 +15,8 @@ func check(n *network.Network, client dhcpClient) error {
 	var problems problem.List
 	assigned := map[netip.Addr]bool{}
 	for _, l := range bootOrder(n) {
-		if checkName(&problems, l, l.PinnedName()) && strings.Contains(l.PinnedName(), ".") && !builtInVLAN(n, l) {
+		problems.Add(networkmanager.CheckName(l))
+		if strings.Contains(l.PinnedName(), ".") && !builtInVLAN(n, l) {
 			problems.Addf(l.Path(), "ifupdown takes a name with a dot as PARENT.ID and makes that VLAN, which %s is not; use a name without a dot", l.PinnedName())
 		}
 		checkDHCP(&problems, l, client)
@@ -28,16 +30,6 @@ func check(n *network.Network, client dhcpClient) error {
 		}
 	}
 	return problems.Err()
-}
-
-// checkName reports whether a name is one word to the shell and to the kernel.
-func checkName(problems *problem.List, l *network.Link, name string) bool {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
-	if name != "" && len(name) <= 15 && name[0] != '-' && strings.Trim(name, plain) == "" {
-		return true
-	}
-	problems.Addf(l.Path(), "ifupdown needs a name for the link, and %s cannot be one; use up to 15 letters, digits, _ and -", problem.Quote(name))
-	return false
 }
 
 func checkDHCP(problems *problem.List, l *network.Link, client dhcpClient) {
