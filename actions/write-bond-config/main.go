@@ -1,0 +1,28 @@
+// Command write-bond-config writes a machine's network for whichever stack its
+// image uses.
+package main
+
+import (
+	"context"
+
+	"tinknet/internal/action"
+	"tinknet/internal/stack"
+	"tinknet/internal/writer"
+)
+
+type settings struct {
+	Writer writer.Settings
+	Stack  stack.Settings
+}
+
+func main() { writeBondConfig().Main() }
+
+func writeBondConfig() action.Action[settings] {
+	return action.Action[settings]{
+		Name:    "write-bond-config",
+		Summary: "finds which network stack an image uses, and writes the machine's network for it",
+		Run: func(ctx context.Context, session *action.Session, s settings) error {
+			return writer.Run(ctx, session, s.Writer, writer.Choice{Kinds: s.Stack.Kinds(), Pick: s.Stack.Pick})
+		},
+	}
+}
