@@ -174,7 +174,7 @@ func (m *Limits) Profile(n *network.Network, l *network.Link) Profile {
 
 func (f *Family) fitsGateway(r network.Route) bool {
 	plain := r.IsDefault() && r.Via.IsValid() && r.Table == 0 && r.MTU == 0 && !r.From.IsValid()
-	return plain && len(f.Addresses) > 0 && !f.Gateway.IsValid()
+	return plain && len(f.Addresses) > 0 && !f.DHCP.Enabled && !f.Gateway.IsValid()
 }
 
 // Route notes what the version cannot do of a route.
