@@ -45,8 +45,8 @@ func addRoutes(n *network.Network, r reader, img image.Image) (change.Set, error
 			continue
 		}
 		device := o.device()
-		if err := networkmanager.CheckName(&network.Link{ID: device, Kind: l.Kind}); err != nil {
-			problems.Add(err)
+		if err := network.CheckName(device); err != nil {
+			problems.Addf(l.Path(), "ifcfg-%s: %v", o.nickname, err)
 			continue
 		}
 		p := networkmanager.Split(l)

@@ -16,19 +16,19 @@ type confKey struct{ section, key string }
 func readConf(img image.Image) conf {
 	const vendor, admin = "/usr/lib/NetworkManager/conf.d/", "/etc/NetworkManager/conf.d/"
 	var paths []string
+	overrides := img.List(admin)
 	for _, name := range img.List(vendor) {
-		if !img.Has(admin + name) {
+		if !slices.Contains(overrides, name) {
 			paths = append(paths, vendor+name)
 		}
 	}
 	paths = append(paths, "/etc/NetworkManager/NetworkManager.conf")
-	for _, name := range img.List(admin) {
+	for _, name := range overrides {
 		paths = append(paths, admin+name)
 	}
 	c := conf{}
 	for _, path := range paths {
-		// A link to /dev/null is the usual way to switch a vendor's file off.
-		if target, _ := img.Readlink(path); strings.HasSuffix(path, ".conf") && target != "/dev/null" {
+		if strings.HasSuffix(path, ".conf") {
 			text, _ := img.Read(path)
 			c.merge(text)
 		}

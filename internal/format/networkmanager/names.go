@@ -43,13 +43,12 @@ func CheckRenames(ports []*network.Link) error {
 	return problems.Err()
 }
 
-// CheckName refuses a link whose pinned name cannot stand unquoted in a udev
-// rule, a shell script, a file's name and a kernel argument.
+// CheckName refuses a link whose pinned name is none that a link may have. Any
+// other can stand unquoted in a udev rule, a script and a kernel argument.
 func CheckName(l *network.Link) error {
-	const plain, longest = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-", 15
 	var problems problem.List
-	if name := l.PinnedName(); strings.Trim(name, plain) != "" || len(name) > longest {
-		problems.Addf(l.Path(), "%s cannot be this link's name here; use up to %d letters, digits, dots, dashes and underscores", problem.Quote(name), longest)
+	if err := network.CheckName(l.PinnedName()); err != nil {
+		problems.Addf(l.Path(), "%v", err)
 	}
 	return problems.Err()
 }

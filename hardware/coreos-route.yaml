@@ -1,0 +1,26 @@
+# A CoreOS node whose kernel arguments already make bond0, and which needs two more routes.
+# Use it with write-bond-config and SCOPE=routes.
+apiVersion: tinkerbell.org/v1alpha1
+kind: Hardware
+metadata:
+  name: worker-1
+spec:
+  disks:
+    - device: /dev/sda
+  interfaces:
+    - dhcp:
+        mac: "52:54:00:00:00:01"
+        hostname: worker-1
+      netboot:
+        allowPXE: true
+        allowWorkflow: true
+    - dhcp:
+        mac: "52:54:00:00:00:02"
+  vendorData: |
+    network:
+      version: 2
+      bonds:
+        bond0:
+          routes:
+            - {to: 198.51.100.0/24, via: 192.0.2.2}
+            - {to: "2001:db8:1::/48", via: "2001:db8::2"}

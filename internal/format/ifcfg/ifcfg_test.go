@@ -1,0 +1,235 @@
+package ifcfg
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"tinknet/internal/change"
+	"tinknet/internal/format"
+	"tinknet/internal/format/formattest"
+	"tinknet/internal/image"
+	"tinknet/internal/network"
+)
+
+const (
+	port   = `ethernets: {port0: {match: {macaddress: "52:54:00:00:00:01"}, %s}}` + "\n"
+	static = "addresses: [192.0.2.10/24], "
+)
+
+type files = map[string]string
+
+func scripts() files {
+	return files{
+		dir + "ifup-eth": "", "/etc/rc.d/init.d/network": "", "/etc/rc.d/rc3.d/S10network": "-> ../init.d/network",
+		"/etc/sysconfig/network": "NETWORKING=yes\n", "/sbin/dhclient": "",
+	}
+}
+
+func daemon(version string) files {
+	const unit = "/usr/lib/systemd/system/NetworkManager.service"
+	return files{
+		unit: "", "/etc/systemd/system/multi-user.target.wants/NetworkManager.service": "-> " + unit,
+		"/usr/lib64/NetworkManager/" + version + "/": "",
+	}
+}
+
+func plugin(version string) files {
+	all := daemon(version)
+	all["/usr/lib64/NetworkManager/"+version+"/libnm-settings-plugin-ifcfg-rh.so"] = ""
+	return all
+}
+
+func imageOf(t testing.TB, parts ...files) image.Image {
+	all := files{}
+	for _, part := range parts {
+		maps.Copy(all, part)
+	}
+	return formattest.Image(t, image.Linux, all)
+}
+
+func write(t testing.TB, n *network.Network, scope change.Scope, img image.Image) (change.Set, error) {
+	req := format.Request{Network: n, Scope: scope}
+	if err := Format().Check(req); err != nil {
+		return change.Set{}, err
+	}
+	return Format().Render(t.Context(), req, img)
+}
+
+func writeAll(t *testing.T, yaml string, parts ...files) change.Set {
+	t.Helper()
+	set, err := write(t, formattest.Network(t, yaml), change.ScopeAll, imageOf(t, parts...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return set
+}
+
+func TestRich(t *testing.T) {
+	formattest.Golden(t, "plugin", writeAll(t, formattest.RichWithoutVRF, plugin("1.40.16-15.el8")))
+	formattest.Golden(t, "scripts", writeAll(t, formattest.RichWithoutVRF, scripts(), plugin("1.18.8-2.el7_9")))
+}
+
+func TestReader(t *testing.T) {
+	keyfileOnly := files{"/etc/NetworkManager/NetworkManager.conf": "[main]\nplugins=keyfile\n"}
+	disabled := scripts()
+	delete(disabled, "/etc/rc.d/rc3.d/S10network")
+	for _, test := range []struct {
+		name      string
+		image     []files
+		preferred bool
+		reader    string
+	}{
+		{"EL 7 cloud image", []files{scripts()}, true, "scripts"},
+		{"EL 7 with both", []files{scripts(), plugin("1.18.8")}, true, "scripts"},
+		{"EL 7 on NetworkManager", []files{disabled, plugin("1.18.8")}, true, "plugin"},
+		{"EL 8", []files{plugin("1.40.16")}, false, "plugin"},
+		{"EL 8 with both", []files{scripts(), plugin("1.40.16")}, false, "plugin"},
+		{"plugin not loaded", []files{plugin("1.46.0"), keyfileOnly}, false, "none"},
+		{"EL 10", []files{daemon("1.52.0")}, false, "none"},
+		{"scripts not enabled", []files{disabled}, false, "none"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			img := imageOf(t, test.image...)
+			if got := Format().Detect(img); got.Enabled != test.preferred {
+				t.Errorf("detected %+v", got)
+			}
+			set, err := write(t, formattest.Network(t, fmt.Sprintf(port, static)), change.ScopeAll, img)
+			if test.reader == "none" {
+				formattest.Refused(t, err, "the image cannot read ifcfg files")
+			} else if got := formattest.Content(set, dir+"ifcfg-port0"); err != nil || strings.Contains(got, "NM_CONTROLLED=no") != (test.reader == "scripts") {
+				t.Errorf("%v; not for the %s:\n%s", err, test.reader, got)
+			}
+		})
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	bridged := fmt.Sprintf(port, "mtu: 1500") + "bridges: {br0: {interfaces: [port0], " + static + "parameters: {stp: false, priority: 4096}}}\n"
+	for _, test := range []struct {
+		image      files
+		yaml, want string
+	}{
+		{plugin("1.40.0"), fmt.Sprintf(port, static) + "vrfs: {blue: {table: 10, interfaces: [port0]}}", "vrfs.blue: the ifcfg format cannot express VRFs"},
+		{plugin("1.18.8"), fmt.Sprintf(port, static+"routes: [{to: default, via: 192.0.2.1, table: 9}]"), "needs NetworkManager 1.22 and the image has 1.18.8"},
+		{plugin("1.40.0"), fmt.Sprintf(port, `addresses: ["2001:db8::10/64"], routes: [{to: 10.0.0.0/8, type: blackhole}]`), "the route to 10.0.0.0/8 would be lost"},
+		{plugin("1.40.0"), bridged, "bridges.br0.parameters: NetworkManager drops priority"},
+		{scripts(), fmt.Sprintf(port, static+"dhcp4: true"), "ethernets.port0.addresses: the image's network-scripts cannot give a link both DHCP and a static IPv4 address"},
+		{scripts(), fmt.Sprintf(port, "dhcp4: true, dhcp4-overrides: {use-routes: false}"), "dhcp4-overrides.use-routes"},
+		{scripts(), bridged + "vlans: {vlan5: {id: 5, link: br0, dhcp4: true}}", "vlans.vlan5.link: the image's network-scripts cannot put a VLAN on a bridge"},
+		{scripts(), fmt.Sprintf(port, static) + "vlans: {vlan5: {id: 5, link: port0}, inner: {id: 6, link: vlan5, dhcp4: true}}", "cannot start this VLAN after vlan5; name it vlan6"},
+	} {
+		_, err := write(t, formattest.Network(t, test.yaml), change.ScopeAll, imageOf(t, test.image))
+		formattest.Refused(t, err, test.want)
+	}
+}
+
+func TestVLANsSortAfterTheirParents(t *testing.T) {
+	set := writeAll(t, fmt.Sprintf(port, static)+`vlans:
+  admin: {id: 2, link: port0}
+  port0.3: {id: 3, link: port0}
+  vlan9: {id: 9, link: port0}
+  vlan4: {id: 4, link: vlan9}`, scripts())
+	var got []string
+	for _, file := range set.Files {
+		if nickname, ok := strings.CutPrefix(file.Path, dir+"ifcfg-"); ok {
+			got = append(got, nickname)
+		}
+	}
+	slices.Sort(got)
+	if diff := cmp.Diff([]string{"port0", "port0+admin", "port0.3", "vlan9", "vlan9+vlan4"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestWhatWouldAttachToOurFilesGoes(t *testing.T) {
+	set := writeAll(t, fmt.Sprintf(port, static), plugin("1.40.0"), files{
+		dir + "rule-port0": "from 192.0.2.10 table 9\n", dir + "route-other": "",
+		"/etc/sysconfig/network": "NOZEROCONF=yes\nGATEWAY=\"203.0.113.1\"\n",
+	})
+	if diff := cmp.Diff([]string{dir + "rule-port0"}, set.Displace); diff != "" {
+		t.Error(diff)
+	}
+	if got := formattest.Content(set, "/etc/sysconfig/network"); got != "NOZEROCONF=yes\n# GATEWAY=\"203.0.113.1\"\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestOldPluginGetsAGateway(t *testing.T) {
+	set := writeAll(t, fmt.Sprintf(port, static+"routes: [{to: default, via: 192.0.2.1}]"), plugin("1.18.8"))
+	if got := formattest.Content(set, dir+"ifcfg-port0"); !strings.Contains(got, "GATEWAY=192.0.2.1\nIPV4_ROUTE_METRIC=0\n") {
+		t.Error(got)
+	}
+}
+
+func TestRoutesOnly(t *testing.T) {
+	const (
+		bond   = "DEVICE=\"bond0\" # uplink\r\nIPADDR=192.0.2.10\r\n"
+		plain  = "bonds: {bond0: {routes: [{to: 10.0.0.0/8, via: 192.0.2.1}]}}"
+		metric = "bonds: {bond0: {routes: [{to: 10.0.0.0/8, via: 192.0.2.1, metric: 5}]}}"
+		keyed  = "ADDRESS0=198.51.100.0\nNETMASK0=255.255.255.0\n"
+	)
+	for _, test := range []struct {
+		name, yaml    string
+		image         files
+		want, refusal string
+	}{
+		{name: "new file", yaml: metric, image: files{dir + "ifcfg-up": bond}, want: "10.0.0.0/8 via 192.0.2.1 dev bond0 metric 5\n"},
+		{name: "no last newline", yaml: plain, image: files{dir + "ifcfg-up": bond, dir + "route-up": "default via 192.0.2.1"},
+			want: "default via 192.0.2.1\n10.0.0.0/8 via 192.0.2.1 dev bond0 metric 0\n"},
+		{name: "variables", yaml: plain, image: files{dir + "ifcfg-up": bond, dir + "route-up": keyed},
+			want: keyed + "ADDRESS1=10.0.0.0\nNETMASK1=255.0.0.0\nGATEWAY1=192.0.2.1\n"},
+		{name: "by MAC", yaml: fmt.Sprintf(port, "routes: [{to: 10.0.0.0/8, via: 192.0.2.1}]"),
+			image: files{dir + "ifcfg-up": "DEVICE=em1\nHWADDR=52:54:00:00:00:01\nBOOTPROTO=dhcp\n"}, want: "10.0.0.0/8 via 192.0.2.1 dev em1 metric 0\n"},
+		{name: "variables and a metric", yaml: metric, image: files{dir + "ifcfg-up": bond, dir + "route-up": keyed}, refusal: "holds only a destination and a gateway"},
+		{name: "only a backup", yaml: plain, image: files{dir + "ifcfg-bond0.bak": bond}, refusal: "a route file alone does nothing"},
+		{name: "not at boot", yaml: plain, image: files{dir + "ifcfg-up": bond + "ONBOOT=no\n"}, refusal: "no ifcfg file in the image starts this link at boot"},
+		{name: "a rule file", yaml: plain, image: files{dir + "ifcfg-up": bond, dir + "rule-up": ""}, refusal: "stops NetworkManager from reading its route files"},
+		{name: "a member", yaml: plain, image: files{dir + "ifcfg-up": "DEVICE=bond0\nBRIDGE=br0\n"}, refusal: `makes it a member of "br0"`},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			set, err := write(t, formattest.Routes(t, test.yaml), change.ScopeRoutes, imageOf(t, plugin("1.40.0"), test.image))
+			if test.refusal != "" {
+				formattest.Refused(t, err, test.refusal)
+			} else if got := formattest.Content(set, dir+"route-up"); err != nil || got != test.want || len(set.Files) != 1 || len(set.Displace) != 0 {
+				t.Errorf("%v; got %q in %d files, want %q", err, got, len(set.Files), test.want)
+			}
+		})
+	}
+}
+
+func TestValuesStayText(t *testing.T) {
+	var v vars
+	v.set("DOMAIN", "$(reboot) `id` \"\\")
+	if want := "DOMAIN=\"\\$(reboot) \\`id\\` \\\"\\\\\"\n"; v.String() != want {
+		t.Errorf("got %s want %s", v.String(), want)
+	}
+}
+
+func FuzzVariables(f *testing.F) {
+	f.Add("DEVICE='bond0' # c\r\nexport ONBOOT=no\n#X=1\n=\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		if got := variables(text + "\nDEVICE=\"bond0\"\n")["DEVICE"]; got != "bond0" {
+			t.Errorf("the last assignment gave %q", got)
+		}
+	})
+}
+
+func BenchmarkVLANs(b *testing.B) {
+	for _, count := range []int{400, 4000} {
+		for name, reader := range map[string]files{"scripts": scripts(), "plugin": plugin("1.40.0")} {
+			b.Run(fmt.Sprint(name, "/", count), func(b *testing.B) {
+				n, img := formattest.ManyVLANs(b, count), imageOf(b, reader)
+				for b.Loop() {
+					if _, err := write(b, n, change.ScopeAll, img); err != nil {
+						b.Fatal(err)
+					}
+				}
+			})
+		}
+	}
+}
