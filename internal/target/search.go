@@ -49,7 +49,9 @@ func (t *Target) openDisk(ctx context.Context, path string, kinds []image.Kind, 
 		}
 		err = nil
 	}
-	t.stale = m.stale()
+	if t.stale = m.stale(); t.stale {
+		log.Warnf("%s has an unreplayed journal: what is read may be out of date until that is replayed, just before writing", t)
+	}
 	return err
 }
 
