@@ -1,13 +1,5 @@
 package formattest
 
-import (
-	"fmt"
-	"strings"
-	"testing"
-
-	"tinknet/internal/network"
-)
-
 // RichWithoutVRF is a layer that every Linux format can write: LACP, jumbo
 // frames, VLANs, a bridge, DHCP, both families and a source rule.
 const RichWithoutVRF = `
@@ -50,14 +42,3 @@ const Rich = RichWithoutVRF + `  vlan40:
 vrfs:
   blue: {table: 40, interfaces: [vlan40]}
 `
-
-// ManyVLANs plans a port with count addressed VLANs.
-func ManyVLANs(t testing.TB, count int) *network.Network {
-	t.Helper()
-	var layer strings.Builder
-	layer.WriteString("ethernets: {port0: {match: {macaddress: \"52:54:00:00:00:01\"}}}\nvlans:\n")
-	for id := 1; id <= count; id++ {
-		fmt.Fprintf(&layer, "  vlan%d: {id: %[1]d, link: port0, addresses: [10.%d.%d.1/24]}\n", id, id/256, id%256)
-	}
-	return Network(t, layer.String())
-}

@@ -21,6 +21,8 @@ const (
 	static = "addresses: [192.0.2.10/24], "
 )
 
+var bridged = fmt.Sprintf(port, "mtu: 1500") + "bridges: {br0: {interfaces: [port0], " + static + "parameters: {stp: false, priority: 4096}}}\n"
+
 type files = map[string]string
 
 func scripts() files {
@@ -109,7 +111,6 @@ func TestReader(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	bridged := fmt.Sprintf(port, "mtu: 1500") + "bridges: {br0: {interfaces: [port0], " + static + "parameters: {stp: false, priority: 4096}}}\n"
 	for _, test := range []struct {
 		image      files
 		yaml, want string
@@ -117,7 +118,6 @@ func TestRefusals(t *testing.T) {
 		{plugin("1.40.0"), fmt.Sprintf(port, static) + "vrfs: {blue: {table: 10, interfaces: [port0]}}", "vrfs.blue: the ifcfg format cannot express VRFs"},
 		{plugin("1.18.8"), fmt.Sprintf(port, static+"routes: [{to: default, via: 192.0.2.1, table: 9}]"), "needs NetworkManager 1.22 and the image has 1.18.8"},
 		{plugin("1.40.0"), fmt.Sprintf(port, `addresses: ["2001:db8::10/64"], routes: [{to: 10.0.0.0/8, type: blackhole}]`), "the route to 10.0.0.0/8 would be lost"},
-		{plugin("1.40.0"), bridged, "bridges.br0.parameters: NetworkManager drops priority"},
 		{scripts(), fmt.Sprintf(port, static+"dhcp4: true"), "ethernets.port0.addresses: the image's network-scripts cannot give a link both DHCP and a static IPv4 address"},
 		{scripts(), fmt.Sprintf(port, "dhcp4: true, dhcp4-overrides: {use-routes: false}"), "dhcp4-overrides.use-routes"},
 		{scripts(), bridged + "vlans: {vlan5: {id: 5, link: br0, dhcp4: true}}", "vlans.vlan5.link: the image's network-scripts cannot put a VLAN on a bridge"},
@@ -156,6 +156,14 @@ func TestWhatWouldAttachToOurFilesGoes(t *testing.T) {
 	}
 	if got := formattest.Content(set, "/etc/sysconfig/network"); got != "NOZEROCONF=yes\n# GATEWAY=\"203.0.113.1\"\n" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestPluginWarnsOfIdleSTPParameters(t *testing.T) {
+	set := writeAll(t, bridged, plugin("1.40.0"))
+	if got := formattest.Content(set, dir+"ifcfg-br0"); strings.Contains(got, "priority") ||
+		len(set.Warnings) != 1 || !strings.HasPrefix(set.Warnings[0], "bridges.br0.parameters: ") {
+		t.Errorf("%q\n%s", set.Warnings, got)
 	}
 }
 
@@ -223,7 +231,7 @@ func BenchmarkVLANs(b *testing.B) {
 	for _, count := range []int{400, 4000} {
 		for name, reader := range map[string]files{"scripts": scripts(), "plugin": plugin("1.40.0")} {
 			b.Run(fmt.Sprint(name, "/", count), func(b *testing.B) {
-				n, img := formattest.ManyVLANs(b, count), imageOf(b, reader)
+				n, img := formattest.Network(b, formattest.ManyVLANs(count)), imageOf(b, reader)
 				for b.Loop() {
 					if _, err := write(b, n, change.ScopeAll, img); err != nil {
 						b.Fatal(err)

@@ -25,8 +25,9 @@ func forPlugin(n *network.Network, daemon networkmanager.Daemon, img image.Image
 		f.setIf(profile.Persistent, "AUTOCONNECT_RETRIES", 0)
 		b := l.Bridge
 		if !b.STP && (b.Priority != nil || b.HelloTime != 0 || b.MaxAge != 0 || b.ForwardDelay != nil && *b.ForwardDelay != 0) {
-			limits.Problems.Addf(l.Path()+".parameters",
-				"NetworkManager drops priority, forward-delay, hello-time and max-age from an ifcfg file with STP off; remove them or set stp: true")
+			limits.Warnings = append(limits.Warnings, l.Path()+
+				".parameters: priority, forward-delay, hello-time and max-age are left out: they do nothing with STP off, and NetworkManager then skips them in an ifcfg file")
+			b = network.BridgeOptions{AgeingTime: b.AgeingTime}
 		}
 		bridge(&f.vars, b, time.Second)
 		if len(profile.IPv4.Routes) > 0 && !profile.IPv4.Addressed() {
