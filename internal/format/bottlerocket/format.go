@@ -5,6 +5,7 @@ package bottlerocket
 
 import (
 	"context"
+	"sync"
 
 	"tinknet/internal/change"
 	"tinknet/internal/format"
@@ -60,21 +61,29 @@ func Format(s Settings) format.Format {
 			}
 			return format.Evidence{Installed: true, Enabled: true, Why: "the target is a " + string(img.Kind)}
 		},
-		Render: func(ctx context.Context, req format.Request, img image.Image) (change.Set, error) {
-			return s.render(ctx, req, img, metadata.DefaultClient())
-		},
+		Render: (&renderer{Settings: s, client: metadata.DefaultClient()}).render,
 	}
 }
 
-func (s Settings) render(ctx context.Context, req format.Request, img image.Image, client metadata.Client) (change.Set, error) {
+// A renderer fetches once, however many machines it renders.
+type renderer struct {
+	Settings
+	client metadata.Client
+
+	once     sync.Once
+	answer   metadata.Answer
+	fetchErr error
+}
+
+func (r *renderer) render(ctx context.Context, req format.Request, img image.Image) (change.Set, error) {
 	var problems problem.List
-	release, note := releaseOf(img, s.Release)
+	release, note := releaseOf(img, r.Release)
 	problems.Add(checkTarget(req, img, release))
 	net, err := renderNetwork(req, img, release)
 	problems.Add(err)
-	layers, err := s.readLayers(img)
+	layers, err := r.readLayers(img)
 	problems.Add(err)
-	servers, err := s.servers()
+	servers, err := r.servers()
 	problems.Add(err)
 	// A fetch may take a minute, so it waits until the rest is right.
 	if err := problems.Err(); err != nil {
@@ -82,14 +91,14 @@ func (s Settings) render(ctx context.Context, req format.Request, img image.Imag
 	}
 	set := change.Set{Notes: []string{note}}
 	if len(servers) > 0 {
-		answer, err := client.Fetch(ctx, servers)
-		if err != nil {
+		r.once.Do(func() { r.answer, r.fetchErr = r.client.Fetch(ctx, servers) })
+		if r.fetchErr != nil {
+			return change.Set{}, r.fetchErr
+		}
+		if err := layers.addFetched(r.answer); err != nil {
 			return change.Set{}, err
 		}
-		if err := layers.addFetched(answer); err != nil {
-			return change.Set{}, err
-		}
-		set.Notes = append(set.Notes, "fetched the user data from "+answer.From.String())
+		set.Notes = append(set.Notes, "fetched the user data from "+r.answer.From.String())
 	}
 	settings, err := renderSettings(layers, net)
 	if err != nil {

@@ -26,7 +26,7 @@ func choosePrimary(n *network.Network, node *network.Link) (primary, error) {
 	var p primary
 	if node != nil {
 		p.link = n.Link(node.ID)
-		p.nodeIP = staticAddress(p.link)
+		p.nodeIP = p.link.NodeAddress()
 	} else if len(n.Links) > 0 {
 		p.link = slices.MinFunc(n.Links, func(a, b *network.Link) int { return slices.Compare(rank(a), rank(b)) })
 	}
@@ -90,20 +90,6 @@ func rank(l *network.Link) []int64 {
 		ranks = append(ranks, []int64{defaultIPv4, metric})
 	}
 	return slices.MinFunc(ranks, slices.Compare)
-}
-
-// staticAddress returns the address that netdog would prefer, unless that one
-// comes from DHCP.
-func staticAddress(l *network.Link) netip.Addr {
-	for _, address := range l.Addresses {
-		if address.Addr().Is4() {
-			return address.Addr()
-		}
-	}
-	if len(l.Addresses) == 0 || l.DHCP4.Enabled {
-		return netip.Addr{}
-	}
-	return l.Addresses[0].Addr()
 }
 
 func ipv4Addresses(l *network.Link) (count int) {

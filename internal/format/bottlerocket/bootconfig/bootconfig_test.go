@@ -99,8 +99,12 @@ func TestWhatTheKernelWouldDropIsNotEncoded(t *testing.T) {
 	for i := range maxNodes / 2 {
 		many[fmt.Sprint("kernel.k", i)] = []string{"v"}
 	}
-	for _, params := range []Params{many, {"kernel.a": {strings.Repeat("x", maxBytes)}}} {
-		if _, err := params.Encode(); err == nil || !strings.Contains(err.Error(), "past the kernel's limits") {
+	for want, params := range map[string]Params{
+		"1025 key words and values, past":         many,
+		"bytes, past the kernel's limit":          {"kernel.a": {strings.Repeat("x", maxBytes)}},
+		"would drop the boot parameter kernel.a,": {"kernel.a": nil, "kernel.a.b": nil},
+	} {
+		if _, err := params.Encode(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v", err)
 		}
 	}

@@ -18,14 +18,16 @@ const (
 )
 
 // Encode returns bootconfig.data for parameters that have passed CheckKey and
-// CheckValue. It fails where the kernel would drop them all for their size.
+// CheckValue. It fails where the kernel would drop some or all of them.
 func (p Params) Encode() ([]byte, error) {
 	data := []byte(p.text())
 	// The kernel's own tool counts on at least one NUL.
 	data = append(data, make([]byte, alignment-len(data)%alignment)...)
-	if nodes := p.nodes(); len(data) >= maxBytes || nodes > maxNodes {
-		return nil, fmt.Errorf("the boot parameters take %d bytes in %d keys and values, past the kernel's limits of %d and %d; remove some",
-			len(data), nodes, maxBytes, maxNodes)
+	if len(data) >= maxBytes {
+		return nil, fmt.Errorf("the boot parameters take %d bytes, past the kernel's limit of %d; remove some", len(data), maxBytes)
+	}
+	if err := p.checkTree(); err != nil {
+		return nil, err
 	}
 	size, sum := uint32(len(data)), checksum(data)
 	data = binary.LittleEndian.AppendUint32(data, size)

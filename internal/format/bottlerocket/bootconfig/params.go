@@ -71,17 +71,27 @@ func (p Params) text() string {
 	return text.String()
 }
 
-// nodes counts as the kernel does: each value, and each word of a key once.
-func (p Params) nodes() int {
-	words := map[string]bool{}
-	values := 0
-	for key, list := range p {
-		values += len(list)
-		for i, r := range key + "." {
+// checkTree finds what the kernel's tree of keys and values could not hold.
+func (p Params) checkTree() error {
+	parents := map[string]bool{}
+	for key := range p {
+		for i, r := range key {
 			if r == '.' {
-				words[key[:i]] = true
+				parents[key[:i]] = true
 			}
 		}
 	}
-	return len(words) + values
+	nodes := len(parents)
+	for _, key := range slices.Sorted(maps.Keys(p)) {
+		nodes += len(p[key])
+		if !parents[key] {
+			nodes++
+		} else if len(p[key]) == 0 {
+			return fmt.Errorf("the kernel would drop the boot parameter %s, which has no value and starts another's name; give it a value", key)
+		}
+	}
+	if nodes > maxNodes {
+		return fmt.Errorf("the boot parameters have %d key words and values, past the kernel's limit of %d; remove some", nodes, maxNodes)
+	}
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"tinknet/internal/format/bottlerocket/bootconfig"
 	"tinknet/internal/problem"
@@ -15,8 +16,11 @@ import (
 // label is Kubernetes' pattern for a label's name or value.
 const label = `[[:alnum:]]([[:alnum:]._-]{0,61}[[:alnum:]])?`
 
-// settingsShape follows the settings model of Bottlerocket's metal variants.
-func settingsShape() shape {
+// settingsShape compiles its patterns once, and only where it is needed.
+var settingsShape = sync.OnceValue(metalSettings)
+
+// metalSettings follows the settings model of Bottlerocket's metal variants.
+func metalSettings() shape {
 	name := keyMatching("up to 76 letters, digits and dashes", `[[:alnum:]-]{1,76}`)
 	url, host, base64 := urlShape(), hostShape(), base64Shape()
 	return record(alsoKnown(fields{
