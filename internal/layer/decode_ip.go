@@ -63,6 +63,7 @@ func decodeDHCP(l *network.Link, f *fields, name string) network.DHCP {
 }
 
 func decodeRoute(f *fields) network.Route {
+	known := len(*f.problems)
 	f.require("to", "add a subnet, or default")
 	r := network.Route{
 		To:     field(f, "to", func(string) (netip.Prefix, error) { return destination(f.Node) }),
@@ -83,11 +84,11 @@ func decodeRoute(f *fields) network.Route {
 		r.Type = network.Unicast
 	}
 	switch {
+	case len(*f.problems) > known:
+		r.To = netip.Prefix{} // with a value missing, the checker would judge another route
 	case r.Via.IsUnspecified(): // an old way to write a route onto the link
 		r.Via, r.OnLink = netip.Addr{}, false
-	case f.Get("via") != nil && !r.Via.IsValid():
-		r.To = netip.Prefix{} // reported; without its gateway it is another route
-	case r.To.IsValid() && r.IsDefault() && r.Type == network.Unicast && !r.Via.IsValid() && r.Scope == "":
+	case r.IsDefault() && r.Type == network.Unicast && !r.Via.IsValid() && r.Scope == "":
 		f.problems.Add(f.At.Refuse("a default route with no gateway would treat the whole internet as a neighbour; add via, or scope: link if that is meant"))
 	}
 	if r.Type == network.Unicast && (r.Via.IsValid() && r.Scope == network.ScopeGlobal || !r.Via.IsValid() && r.Scope != network.ScopeHost) {

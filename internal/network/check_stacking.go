@@ -3,7 +3,6 @@ package network
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"tinknet/internal/problem"
 )
@@ -92,8 +91,7 @@ func (c *checker) cycles() {
 	for _, l := range c.Links {
 		lowers := c.Lowers(l)
 		if i := slices.IndexFunc(lowers, func(lower *Link) bool { return !placed[lower] }); i >= 0 {
-			ids := slices.Compact([]string{l.ID, lowers[i].ID})
-			c.Addf(l.Path(), "a cycle: %s is built on itself; break the loop", strings.Join(ids, ", through "))
+			c.Addf(l.Path(), "a cycle: %s is built on %s, which leads back to it; build one of the links on a port", l.ID, lowers[i].ID)
 		}
 		placed[l] = true
 	}

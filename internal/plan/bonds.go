@@ -151,7 +151,7 @@ func (d *draft) chosenMembers() []*port {
 	macs, evidence, err := find(boot)
 	if err != nil {
 		d.problems.Add(err)
-		return nil
+		return d.ports.all[:min(1, len(d.ports.all))] // a stand-in, so that the rest is still checked
 	}
 	d.notef("BOND_PORTS=%s: %s", d.portSource(), evidence)
 	for _, mac := range macs {
@@ -197,7 +197,7 @@ func (d *draft) checkDefaultMembers() {
 		if bond == nil || d.stated.Get(string(network.Bond), id, "interfaces") != nil || d.portSource() == fromList {
 			continue
 		}
-		if len(bond.Members) == 1 {
+		if len(bond.Members) == 1 && d.portSource() == fromHardware { // the inventory refuses its own
 			d.problems.Add(made.At.Refuse("%s would have one port, %s, and look redundant without being so; add the other port to Hardware, run detect-nics and set BOND_PORTS=auto, list the ports in BOND_PORTS, or set BOND_MODE=none", id, bond.Members[0]))
 		}
 		if subnets := d.memberSubnets(bond); subnets != "" && d.portSource() != fromLAG {

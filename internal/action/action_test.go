@@ -1,0 +1,90 @@
+package action_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"tinknet/internal/action"
+	"tinknet/internal/problem"
+)
+
+type settings struct {
+	Text  string        `env:"TEXT" help:"Some text"`
+	Words []string      `env:"WORDS" help:"Some words"`
+	Flag  bool          `env:"FLAG" help:"A flag"`
+	Wait  time.Duration `env:"WAIT" envDefault:"35s" help:"A wait"`
+}
+
+func execute(t *testing.T, outcome error, args []string, environ ...string) (code int, got settings, log string) {
+	var out strings.Builder
+	code = action.Action[settings]{Name: "sample", Run: func(_ context.Context, session *action.Session, s settings) error {
+		got = s
+		session.Log.Info(s.Text)
+		return outcome
+	}}.Execute(t.Context(), args, append([]string{"STATE_DIR=" + t.TempDir()}, environ...), &out)
+	return code, got, out.String()
+}
+
+func TestEnvFile(t *testing.T) {
+	state := t.TempDir()
+	text := "\ufeff# saved on Windows\r\n\r\nexport TEXT=$(id) $HOME %s\r\nWORDS = \"a, b  c\"\r\nFLAG=Yes\r\nWAIT=10\r\n"
+	if err := os.WriteFile(state+"/env", []byte(text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	code, got, log := execute(t, nil, nil, "STATE_DIR="+state, "WAIT= 2m ", "FLAG=")
+	want := settings{Text: "$(id) $HOME %s", Words: []string{"a", "b", "c"}, Flag: true, Wait: 2 * time.Minute}
+	if diff := cmp.Diff(want, got); code != 0 || diff != "" {
+		t.Errorf("exit %d:\n%s%s", code, diff, log)
+	}
+}
+
+func TestExitCodesAndLastLine(t *testing.T) {
+	broken := t.TempDir() + "/env"
+	if err := os.WriteFile(broken, []byte("A=1\nSECRET\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	for _, test := range []struct {
+		outcome error
+		args    []string
+		environ []string
+		code    int
+		want    string
+	}{
+		{environ: []string{"TEXT=a\nb\x1b[2J"}, want: `a\nb\x1b[2J` + "\n"},
+		{outcome: errors.New("disk on fire"), code: 1, want: "\nerror: failed: disk on fire\n"},
+		{outcome: problem.Refuse("no"), code: 2, want: "\nerror: refused, nothing was changed: no\n"},
+		{args: []string{"--version"}, want: "sample dev\n"},
+		{args: []string{"disk"}, code: 2, want: "error: refused, nothing was changed: sample takes its settings from the environment, not from arguments; see --help\n"},
+		{environ: []string{"ENV_FILE=" + broken}, code: 2, want: "error: refused, nothing was changed: " + broken + ":2: missing =; write one KEY=value a line, of at most 64 KiB\n"},
+		{environ: []string{"FLAG=maybe", "WAIT=-1"}, code: 2, want: `error: FLAG: "maybe" is not a truth value; write true or false
+error: WAIT: "-1" is not a length of time; write it as in 35s or 2m
+error: refused, nothing was changed: 2 problems, of which the first is: FLAG: "maybe" is not a truth value; write true or false
+`},
+	} {
+		if code, _, log := execute(t, test.outcome, test.args, test.environ...); code != test.code || log != test.want {
+			t.Errorf("got exit %d and %q, want %d and %q", code, log, test.code, test.want)
+		}
+	}
+}
+
+func TestJSONLog(t *testing.T) {
+	_, _, log := execute(t, nil, nil, "LOG_FORMAT=JSON", "TEXT=a\"\nb")
+	var entry struct{ Level, Msg string }
+	if err := json.Unmarshal([]byte(log), &entry); err != nil || entry.Level != "info" || entry.Msg != "a\"\nb" {
+		t.Errorf("%v: %s", err, log)
+	}
+}
+
+func TestHelp(t *testing.T) {
+	code, _, log := execute(t, nil, []string{"--help"})
+	if code != 0 || !strings.Contains(log, "WAIT        A wait. Default: 35s\n") || !strings.Contains(log, "STATE_DIR") {
+		t.Errorf("exit %d:\n%s", code, log)
+	}
+}

@@ -1,0 +1,111 @@
+package netplan_test
+
+import (
+	"maps"
+	"strings"
+	"testing"
+
+	"tinknet/internal/change"
+	"tinknet/internal/format"
+	"tinknet/internal/format/formattest"
+	"tinknet/internal/format/netplan"
+	"tinknet/internal/image"
+)
+
+func withNetplan(t *testing.T, version string, more map[string]string) image.Image {
+	files := map[string]string{"/var/lib/dpkg/status": "Package: netplan.io\nStatus: install ok installed\nVersion: " + version + "\n"}
+	maps.Copy(files, more)
+	return formattest.Image(t, image.Linux, files)
+}
+
+func render(t *testing.T, layer string, img image.Image) (change.Set, error) {
+	return netplan.Format().Render(t.Context(), format.Request{Network: formattest.Network(t, layer)}, img)
+}
+
+const rich = `
+ethernets:
+  a: {match: {macaddress: "52:54:00:00:00:01"}, wakeonlan: yes}
+  b: {match: {macaddress: "52:54:00:00:00:02"}, set-name: right}
+  eno9: {dhcp4: true, dhcp4-overrides: {route-metric: 200, use-dns: no, hostname: "it's $(me)"}}
+bonds:
+  bond0: {interfaces: [a, b], parameters: {mode: 1, primary: b, all-members-active: true, up-delay: 1s}}
+vlans:
+  tenant: {id: 20, link: bond0, addresses: [{192.0.2.2/24: {label: "tenant:0"}}, "2001:db8::2/64"], gateway4: 192.0.2.1}
+  storage: {id: 30, link: bond0, mtu: 9000}
+bridges:
+  br0:
+    interfaces: [storage]
+    addresses: [198.51.100.2/24]
+    parameters: {stp: false, forward-delay: 0, path-cost: {storage: 5}}
+    routes: [{to: 203.0.113.0/24, table: 7, congestion-window: 20}]
+    routing-policy: [{from: 198.51.100.2, table: 7, mark: 0x10}]
+vrfs:
+  blue: {table: 20, interfaces: [tenant]}
+`
+
+func TestRich(t *testing.T) {
+	for _, version := range []string{"0.106-2+deb12u1", "1.1.2-7"} {
+		set, err := render(t, rich, withNetplan(t, version, nil))
+		if err != nil {
+			t.Fatal(err)
+		}
+		formattest.Golden(t, "rich-"+image.ParseVersion(version).String(), set)
+	}
+}
+
+func TestVersionFloors(t *testing.T) {
+	const port = "ethernets: {e: {match: {macaddress: '52:54:00:00:00:01'}, dhcp4: true, "
+	for _, test := range []struct{ layer, tooOld, enough, want string }{
+		{port + "}}", "0.98", "0.99", "the oldest that tinknet writes for is 0.99"},
+		{port + "}}\nvlans: {v: {id: 5, link: e}}", "0.99", "0.100", "ethernets.e: a VLAN on a port that is found by MAC needs netplan 0.100"},
+		{port + "routes: [{to: 192.0.2.0/24, mtu: 1400}]}}", "0.100", "0.101", "ethernets.e.routes[0].mtu: a route's MTU"},
+		{port + "ignore-carrier: true}}", "0.103", "0.104", "ethernets.e.ignore-carrier: this key needs netplan 0.104 and the image has 0.103"},
+		{port + "}}\nvrfs: {r: {table: 5}}", "0.104-0ubuntu2", "0.105", "vrfs.r: a VRF needs netplan 0.105"},
+		{port + "macaddress: '02:00:00:00:00:01'}}", "0.105", "0.106", "ethernets.e.macaddress: a new MAC"},
+		{port + "}}\ndummy-devices: {d: {}}", "0.106.1", "0.107", "dummy-devices.d: this key needs netplan 0.107"},
+		{port + "}}\nvrfs: {r: {table: 5, addresses: [192.0.2.1/32]}}", "0.107", "0.107.1", "vrfs.r: a VRF with settings of its own"},
+		{port + "routes: [{to: 192.0.2.0/24, advertised-mss: 1400}]}}", "1.0.1", "1.1", "routes[0].advertised-mss: this key needs netplan 1.1"},
+	} {
+		_, err := render(t, test.layer, withNetplan(t, test.tooOld, nil))
+		formattest.Refused(t, err, test.want)
+		if _, err := render(t, test.layer, withNetplan(t, test.enough, nil)); err != nil {
+			t.Errorf("netplan %s: %v", test.enough, err)
+		}
+	}
+}
+
+func TestRefusesWhatNetplanWouldNotApply(t *testing.T) {
+	for layer, want := range map[string]string{
+		"bridges: {b: {dhcp4: true, parameters: {priority: 0}}}":                     "bridges.b.parameters.priority: netplan takes 0 for unset",
+		"ethernets: {e: {dhcp4: true, dhcp6: true, dhcp4-overrides: {use-ntp: no}}}": "netplan refuses overrides that differ",
+		"{renderer: NetworkManager, ethernets: {e: {dhcp4: true}}}":                  "renderer: NetworkManager, which is not enabled in the image",
+	} {
+		_, err := render(t, layer, withNetplan(t, "1.1.2", nil))
+		formattest.Refused(t, err, want)
+	}
+}
+
+func TestAddsRoutes(t *testing.T) {
+	img := withNetplan(t, "1.1.2", map[string]string{"/etc/netplan/50.yaml": `
+network:
+  ethernets: {eno1: {}, lan: {match: {macaddress: "52:54:00:00:00:01"}, dhcp4: true}}
+  bonds: {bond0: {interfaces: [eno1], addresses: [192.0.2.2/24]}}`})
+	add := func(layer string) (change.Set, error) {
+		return netplan.Format().Render(t.Context(), format.Request{Network: formattest.Routes(t, layer), Scope: change.ScopeRoutes}, img)
+	}
+	const route = "routes: [{to: 203.0.113.0/24, via: 192.0.2.1}]"
+	set, err := add("bonds: {bond0: {" + route + "}}\nethernets: {x: {match: {macaddress: '52:54:00:00:00:01'}, routes: [{to: 198.51.100.0/24}]}}")
+	if err != nil {
+		t.Fatal(err)
+	}
+	formattest.Golden(t, "routes", set)
+
+	for layer, want := range map[string]string{
+		"bonds: {bond1: {" + route + "}}":                                                  "bonds.bond1: the image's netplan files do not define this link",
+		"ethernets: {eno1: {" + route + "}}":                                               "the image has this link in bonds.bond0",
+		"bonds: {bond0: {" + strings.Replace(route, "192.0.2.1", "198.51.100.1", 1) + "}}": "is in none of the subnets that the image gives bond0",
+	} {
+		_, err := add(layer)
+		formattest.Refused(t, err, want)
+	}
+}

@@ -1,0 +1,63 @@
+package plan_test
+
+import (
+	"os"
+	"testing"
+
+	"tinknet/internal/inventory"
+	"tinknet/internal/plan"
+)
+
+// fourPorts has a LAG on its first and third port, and no cable in the fourth.
+func fourPorts(t *testing.T) *inventory.Inventory {
+	t.Helper()
+	path := t.TempDir() + "/nics.json"
+	err := os.WriteFile(path, []byte(`{"version": 1, "ports": [
+		{"mac": "`+mac0+`", "name": "eth0", "pci": "0000:01:00.0", "driver": "ice", "speed_mbps": 25000, "carrier": true, "boot": true, "udev_names": ["ens1f0"],
+		 "lldp": {"system_name": "tor-a", "port_id": "Ethernet7", "vlans": [20], "max_frame_size": 1518}, "lacp": {"system": "02:00:00:00:0a:00", "key": 7}},
+		{"mac": "`+mac1+`", "name": "eth1", "pci": "0000:02:00.0", "driver": "igb", "speed_mbps": 1000, "carrier": true, "udev_names": ["eno1"]},
+		{"mac": "`+mac2+`", "name": "eth2", "pci": "0000:03:00.0", "driver": "ice", "speed_mbps": 25000, "carrier": true, "udev_names": ["ens2f0"],
+		 "lacp": {"system": "02:00:00:00:0a:00", "key": 7}},
+		{"mac": "`+mac3+`", "name": "eth3", "pci": "0000:04:00.0", "driver": "igb", "udev_names": ["eno2"]}]}`), 0o644)
+	if err != nil {
+		t.Fatal(err)
+	}
+	inv, err := inventory.Load(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return inv
+}
+
+func TestWithInventory(t *testing.T) {
+	inv, one := fourPorts(t), machine("", firstIP)
+	legs := "|- port0: " + mac0 + ", PXE, 25G, cabled to tor-a Ethernet7\n|- port2: " + mac2 + ", 25G\n"
+	bond := "bond0: " + lacp + ", MAC " + mac0 + "\n" + legs + firstNet
+	plain := "bond0: bond 802.3ad miimon=100, MAC " + mac0 + "\n" + legs + firstNet
+	checkPlans(t, []planCase{
+		{name: "auto", inventory: inv, settings: plan.Settings{Hardware: one, BondMode: "4", BondPorts: []string{"AUTO"}}, want: bond},
+		{name: "carrier", inventory: inv, settings: plan.Settings{Hardware: one, BondMode: "4", BondPorts: []string{"carrier"}}, want: bond},
+		{name: "auto with the mode from a layer", inventory: inv, settings: plan.Settings{Hardware: one, BondPorts: []string{"auto"}, NetworkConfig: "bonds: {bond0: {parameters: {mode: 4}}}"}, want: bond},
+		{name: "members by driver", inventory: inv, want: plain,
+			settings: plan.Settings{Hardware: one, NetworkConfig: "ethernets: {fast: {match: {driver: ice}}}\nbonds: {bond0: {interfaces: [fast], parameters: {mode: 4}}}"}},
+		{name: "members by name", inventory: inv, want: plain,
+			settings: plan.Settings{Hardware: one, NetworkConfig: "ethernets: {ens1f0: {}}\nbonds: {bond0: {interfaces: [ens1f0, ens2f0], parameters: {mode: 4}}}"}},
+		{name: "what the switch does not advertise", inventory: inv,
+			settings: plan.Settings{Hardware: one, MTU: "9000", NetworkConfig: "vlans: {a: {id: 20, link: port0}, b: {id: 30, link: port0}}"}, want: `
+			port0: ` + mac0 + `, PXE, 25G, cabled to tor-a Ethernet7, MTU 9000
+			|- address 192.0.2.10/24
+			|- route default via 192.0.2.1
+			|- a: VLAN 20, MTU 9000
+			'- b: VLAN 30, MTU 9000
+			warning: port0 needs VLANs [30], and tor-a Ethernet7 advertises only [20]; add them to the switch port
+			warning: port0 needs MTU 9000, and tor-a Ethernet7 advertises frames of at most 1518 bytes; raise the switch port's MTU`},
+	})
+	checkRefusals(t, []refusal{
+		{name: "a MAC that is not there", inventory: inv, settings: plan.Settings{Hardware: one, BondMode: "4", BondPorts: []string{"port0", "52:54:00:00:00:99"}},
+			want: []string{"BOND_PORTS: the machine has no port 52:54:00:00:00:99; correct the MAC"}},
+		{name: "a name that is not there", inventory: inv, settings: plan.Settings{Hardware: one, NetworkConfig: "ethernets: {eno9: {dhcp4: true}}"},
+			want: []string{"NETWORK_CONFIG:1: ethernets.eno9: matches none of the machine's ports"}},
+		{name: "a match for two ports", inventory: inv, settings: plan.Settings{Hardware: one, NetworkConfig: "ethernets: {slow: {match: {name: 'eno*'}, dhcp4: true}}"},
+			want: []string{"NETWORK_CONFIG:1: ethernets.slow: matches 2 of the machine's ports"}},
+	})
+}
