@@ -1,0 +1,166 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"tinknet/internal/action"
+	"tinknet/internal/hostnet"
+	"tinknet/internal/inventory"
+	"tinknet/internal/live/kernel"
+	"tinknet/internal/live/probe"
+	"tinknet/internal/network"
+	"tinknet/internal/nic"
+	"tinknet/internal/problem"
+)
+
+// An attempt builds a network, proves it, and keeps it or goes back.
+type attempt struct {
+	*action.Session
+	mode     Mode
+	deadline time.Duration
+	network  *network.Network
+	machine  *nic.Machine
+	seen     *inventory.Inventory // may be nil
+
+	prober *probe.Prober
+}
+
+// run works in the machine's namespace. It returns an error only where the
+// attempt did not start.
+func (a *attempt) run(ctx context.Context) (v *verdict, err error) {
+	err = a.machine.Host.Do(func() error {
+		ports, err := findPorts(a.network, a.machine.Ports)
+		if err != nil {
+			return err
+		}
+		held, err := lock()
+		if err != nil {
+			return err
+		}
+		defer held.Close()
+		if a.prober, err = probe.Open(); err != nil {
+			return problem.Refuse("%v", err)
+		}
+		defer a.prober.Close()
+
+		recovered, err := a.recover()
+		if err != nil {
+			return err
+		}
+		v, err = a.start(ctx, ports)
+		if _, refused := problem.Of(err); refused && recovered {
+			return errors.New(err.Error()) // no longer true that nothing was touched
+		}
+		return err
+	})
+	return v, err
+}
+
+// recover undoes a run that was killed, and reports whether there was one.
+func (a *attempt) recover() (bool, error) {
+	left, err := loadRecord(a.State)
+	if left == nil {
+		return false, err
+	}
+	if err := left.restore(a.prober); err != nil {
+		return true, fmt.Errorf("an earlier run was killed, and %w", err)
+	}
+	a.Log.Warn("an earlier run was killed; the network that it had recorded is restored")
+	return true, a.State.Remove(recordFile)
+}
+
+func (a *attempt) start(ctx context.Context, ports map[string]*nic.Port) (*verdict, error) {
+	ctx, cancel := context.WithTimeout(ctx, a.deadline)
+	defer cancel()
+	now, err := kernel.Read()
+	if err != nil {
+		return nil, err
+	}
+	y, err := newLayout(a.network, ports, now)
+	if err != nil {
+		return nil, err
+	}
+	saved := record{Boot: bootID(), Scope: y.scope, State: y.before}
+	if a.mode != Boot {
+		saved.Witnesses = findWitnesses(ctx, a.prober, y.before, hostnet.KernelArgument("grpc_authority"))
+	}
+	if ctx.Err() != nil {
+		return nil, fmt.Errorf("out of time before the first change: %w; raise DEADLINE (%s) and the step's timeout", context.Cause(ctx), a.deadline)
+	}
+	if a.State == "" {
+		a.Log.Warn("with no STATE_DIR, a later run cannot restore the network if this one is killed; mount /worker:/worker")
+	}
+	if err := a.State.Store(recordFile, saved); err != nil {
+		return nil, problem.Refuse("%v", err)
+	}
+	a.Log.Infof("building the network, for at most %s; the log is silent until the verdict", a.deadline)
+	return a.finish(ctx, y, saved), nil
+}
+
+func (a *attempt) finish(ctx context.Context, y *layout, saved record) *verdict {
+	v := &verdict{Apply: a.mode, Unchecked: y.unchecked}
+	stays := false
+	// Deferred, so that even a panic does not strand the machine.
+	defer func() {
+		if !stays {
+			v.Outcome = "the hook's network is as it was"
+			if err := saved.restore(a.prober); err != nil {
+				v.Outcome = "the hook's network did not come back"
+				v.Failed = append(v.Failed, err.Error())
+				return
+			}
+		}
+		if err := a.State.Remove(recordFile); err != nil {
+			v.failf("cannot remove %s from STATE_DIR: %v; a later run would undo this one", recordFile, err)
+		}
+	}()
+
+	changes, err := kernel.Converge(y.scope, y.want)
+	if err == nil {
+		err = proof{y, a.prober, a.seen}.run(ctx, v)
+	}
+	if err == nil && len(v.Failed) == 0 && a.mode == Keep {
+		err = a.awaitWitnesses(ctx, saved)
+	}
+	switch {
+	case errors.Is(ctx.Err(), context.Canceled):
+		// What had not answered yet is no finding.
+		v.Failed = []string{fmt.Sprintf("stopped before the end (%v); give the step a timeout of at least %.0f",
+			context.Cause(ctx), minimumTimeout(a.deadline).Seconds())}
+	case err != nil:
+		v.Failed = slices.Insert(v.Failed, 0, err.Error())
+	case a.mode == Boot:
+		// Half a bond reaches Tinkerbell, where APPLY=check can report the rest.
+		stays = v.workingLegs > 0
+	default:
+		stays = a.mode == Keep && len(v.Failed) == 0
+	}
+	if v.Outcome = "the network stays up"; changes == 0 {
+		v.Outcome = "the network was up already, and nothing was changed"
+	}
+	v.kept = stays
+	return v
+}
+
+// minimumTimeout leaves time to pull the image and to start.
+func minimumTimeout(deadline time.Duration) time.Duration {
+	return deadline + returnTime + 30*time.Second
+}
+
+// awaitWitnesses makes sure that the workflow can go on over the new network.
+func (a *attempt) awaitWitnesses(ctx context.Context, saved record) error {
+	for {
+		silent, err := saved.Witnesses.silent(context.WithoutCancel(ctx), a.prober, saved.Scope)
+		if err != nil || silent == "" {
+			return err
+		}
+		if ctx.Err() != nil {
+			return fmt.Errorf("%s answered before, but not over the planned network, so the workflow could not go on; carry the provisioning network on the bond, or use APPLY=check", silent)
+		}
+		pause(ctx)
+	}
+}

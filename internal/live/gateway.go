@@ -1,0 +1,143 @@
+package live
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"tinknet/internal/live/kernel"
+	"tinknet/internal/live/probe"
+	"tinknet/internal/network"
+)
+
+// A gateway is a next hop on a link, and how far each way to it has answered.
+type gateway struct {
+	link kernel.Link
+	addr netip.Addr
+	mtu  int // zero where an ordinary frame is enough
+	ways []way
+
+	tried bool
+	// mute counts the rounds in which every way found it and none got an echo.
+	mute int
+}
+
+type way struct {
+	port string // the kernel's name for the link that the probe leaves by
+	path probe.Path
+	best probe.Result
+}
+
+// pathTo returns the way to a neighbour that the kernel itself would take, if
+// the link has an address to ask from.
+func pathTo(s kernel.State, link kernel.Link, to netip.Addr) (probe.Path, bool) {
+	path := probe.Path{To: to, MAC: link.MAC, In: link.Index, Out: link.Index}
+	for _, address := range s.Addresses {
+		from := address.Prefix.Addr()
+		if address.Link != link.Name || from.Is4() != to.Is4() {
+			continue
+		}
+		if !path.From.IsValid() && !address.LinkLocal() || address.Prefix.Contains(to) {
+			path.From = from
+		}
+	}
+	return path, path.From.IsValid()
+}
+
+// newGateway returns nil where the link has no address to ask from.
+func newGateway(s kernel.State, link kernel.Link, addr netip.Addr, mtu int) *gateway {
+	path, ok := pathTo(s, link, addr)
+	if !ok {
+		return nil
+	}
+	g := &gateway{link: link, addr: addr}
+	if mtu > network.DefaultMTU {
+		g.mtu = mtu
+	}
+	below := link
+	if parent := s.Link(link.Parent); parent != nil {
+		below = *parent
+	}
+	if below.Kind != network.Bond || !sharesOneLAG(below.Bond.Mode) {
+		g.ways = []way{{port: base(s, link).Name, path: path}}
+		return g
+	}
+	for _, member := range s.Members(below.Name) {
+		path.Out, path.Tag = member.Index, link.VLANID
+		g.ways = append(g.ways, way{port: member.Name, path: path})
+	}
+	return g
+}
+
+// sharesOneLAG reports whether the switch takes the bond's MAC on any member.
+// In the other modes, a frame from the wrong one would misdirect the replies.
+func sharesOneLAG(mode network.BondMode) bool {
+	return mode != network.ActiveBackup && mode != network.BalanceTLB && mode != network.BalanceALB
+}
+
+// base returns the bond or port under a VLAN, or else the link itself.
+func base(s kernel.State, link kernel.Link) kernel.Link {
+	for link.Kind == network.VLAN && s.Link(link.Parent) != nil {
+		link = *s.Link(link.Parent)
+	}
+	return link
+}
+
+func (g *gateway) String() string { return fmt.Sprintf("%s: gateway %s", g.link.Name, g.addr) }
+
+func (g *gateway) goal() probe.Result {
+	if g.mtu == 0 || g.ignoresEchoes() {
+		return probe.Found
+	}
+	return probe.FullSize
+}
+
+func (g *gateway) ignoresEchoes() bool {
+	const enoughRounds = 5
+	return g.mute >= enoughRounds
+}
+
+func (g *gateway) settled() bool {
+	return !slices.ContainsFunc(g.ways, func(w way) bool { return w.best < g.goal() })
+}
+
+func (g *gateway) try(prober *probe.Prober) {
+	g.tried = true
+	for i, w := range g.ways {
+		if w.best < g.goal() {
+			g.ways[i].best = max(w.best, prober.Try(w.path, g.mtu))
+		}
+	}
+	if g.mtu != 0 && !slices.ContainsFunc(g.ways, func(w way) bool { return w.best != probe.Found }) {
+		g.mute++
+	}
+}
+
+// judge adds what the probes showed to v.
+func (g *gateway) judge(v *verdict, label func(link string) string) {
+	on := func(results ...probe.Result) string {
+		var labels []string
+		for _, w := range g.ways {
+			if slices.Contains(results, w.best) {
+				labels = append(labels, label(w.port))
+			}
+		}
+		return strings.Join(labels, " and ")
+	}
+	switch silent, small := on(probe.Silent), on(probe.Found, probe.Echoed); {
+	case silent != "" && g.link.Kind == network.VLAN:
+		v.failf("%s does not answer through %s: VLAN %d is not carried there; allow it, tagged, on the switch, or correct the gateway", g, silent, g.link.VLANID)
+	case silent != "":
+		v.failf("%s does not answer through %s; check the switch's untagged VLAN there, or correct the gateway", g, silent)
+	case g.mtu == 0:
+		v.passf("%s answers through %s", g, on(probe.Found))
+	case small == "":
+		v.passf("%s answers at MTU %d through %s", g, g.mtu, on(probe.FullSize))
+	case on(probe.Echoed, probe.FullSize) == "":
+		v.passf("%s answers through %s", g, small)
+		v.skipf("%s returns no ping of any size, so MTU %d was not tried", g, g.mtu)
+	default:
+		v.failf("%s answers, but not to %d bytes through %s: the MTU is too small on the way; raise it on the switch and the gateway, or lower MTU", g, g.mtu, small)
+	}
+}

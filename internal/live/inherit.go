@@ -1,0 +1,85 @@
+package live
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"tinknet/internal/live/kernel"
+	"tinknet/internal/network"
+)
+
+// inheritLinks finds each of the hook's links an heir: a port's is its new bond,
+// and a VLAN's is the VLAN with its id on its parent's heir.
+func (y *layout) inheritLinks() {
+	for _, old := range y.before.Links {
+		if old.Kind != network.Ethernet {
+			continue
+		}
+		id := y.portID(old.Index)
+		if id == "" { // a member of an old bond that the plan leaves out
+			y.heirs[old.Name] = freeName(old.Name)
+			y.want.Links = append(y.want.Links, kernel.Link{Name: freeName(old.Name), Index: old.Index, Kind: old.Kind, MTU: old.MTU})
+			continue
+		}
+		port := y.want.Link(y.homes[id])
+		y.heirs[old.Name] = cmp.Or(port.Master, port.Name)
+		if bond := y.before.Link(old.Master); bond != nil && (y.heirs[bond.Name] == "" || y.ports[id].MAC == bond.MAC) {
+			y.heirs[bond.Name] = y.heirs[old.Name]
+		}
+	}
+	for _, old := range y.before.Links {
+		if parent := y.want.Link(y.heirs[old.Parent]); old.Kind == network.VLAN && parent != nil {
+			y.heirs[old.Name] = y.inheritVLAN(old, *parent)
+		}
+	}
+}
+
+func (y *layout) inheritVLAN(old, parent kernel.Link) string {
+	for _, l := range y.want.Links {
+		if l.Parent == parent.Name && l.VLANID == old.VLANID {
+			return l.Name
+		}
+	}
+	vlan := kernel.Link{
+		Name: old.Name, Kind: network.VLAN, Parent: parent.Name, VLANID: old.VLANID,
+		MTU: min(old.MTU, parent.MTU), Up: old.Up,
+	}
+	if parent.Name != old.Parent {
+		vlan.Name = fit(fmt.Sprintf("%s.%d", parent.Name, old.VLANID), old.Index)
+	}
+	y.want.Links = append(y.want.Links, vlan)
+	return vlan.Name
+}
+
+// inheritIP moves the hook's addresses and routes, so that its connections live on.
+func (y *layout) inheritIP() {
+	// The plan knows best where an address belongs: a switch may tag on the LAG
+	// what it passes untagged in fallback.
+	for _, address := range y.before.Addresses {
+		for _, l := range y.network.Links {
+			for _, planned := range l.Addresses {
+				if planned.Addr() == address.Prefix.Addr() && y.homes[l.ID] != "" {
+					y.heirs[address.Link] = y.homes[l.ID]
+				}
+			}
+		}
+	}
+	for _, address := range y.before.Addresses {
+		switch heir := y.heirs[address.Link]; {
+		case heir == address.Link:
+			y.addAddress(address)
+		case heir != "" && !address.LinkLocal():
+			y.addAddress(address.MovedTo(heir))
+		}
+	}
+	for _, route := range y.before.Routes {
+		if route.Link != "" && y.heirs[route.Link] == "" {
+			continue
+		}
+		route.Link = y.heirs[route.Link]
+		if !slices.Contains(y.want.Routes, route) {
+			y.want.Routes = append(y.want.Routes, route)
+		}
+	}
+}

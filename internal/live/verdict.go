@@ -1,0 +1,70 @@
+package live
+
+import (
+	"errors"
+	"fmt"
+
+	"tinknet/internal/action"
+)
+
+// verdictFile is the verdict's name in STATE_DIR.
+const verdictFile = "apply-bond.json"
+
+// A verdict gathers findings until the network is fit to carry the log again.
+type verdict struct {
+	Version   int      `json:"version"`
+	Apply     Mode     `json:"apply"`
+	Passed    []string `json:"passed,omitempty"`
+	Unchecked []string `json:"unchecked,omitempty"`
+	Failed    []string `json:"failed,omitempty"`
+	// Outcome says what state the hook's network was left in.
+	Outcome string `json:"outcome"`
+
+	workingLegs int
+	kept        bool
+}
+
+func (v *verdict) passf(format string, args ...any) {
+	v.Passed = append(v.Passed, fmt.Sprintf(format, args...))
+}
+
+func (v *verdict) skipf(format string, args ...any) {
+	v.Unchecked = append(v.Unchecked, fmt.Sprintf(format, args...))
+}
+
+func (v *verdict) failf(format string, args ...any) {
+	v.Failed = append(v.Failed, fmt.Sprintf(format, args...))
+}
+
+func (v *verdict) add(more verdict) {
+	v.Passed = append(v.Passed, more.Passed...)
+	v.Unchecked = append(v.Unchecked, more.Unchecked...)
+	v.Failed = append(v.Failed, more.Failed...)
+	v.workingLegs += more.workingLegs
+}
+
+// deliver stores and prints the verdict, and returns its first failure.
+func (v *verdict) deliver(session *action.Session) error {
+	v.Version = 1
+	if err := session.State.Store(verdictFile, v); err != nil {
+		session.Log.Warn(err)
+	}
+	for _, line := range v.Passed {
+		session.Log.Info("ok: " + line)
+	}
+	for _, line := range v.Unchecked {
+		session.Log.Warn("unchecked: " + line)
+	}
+	if len(v.Failed) == 0 {
+		session.Log.Infof("passed: %d ok, %d unchecked; %s", len(v.Passed), len(v.Unchecked), v.Outcome)
+		return nil
+	}
+	session.Log.Info(v.Outcome)
+	if len(v.Failed) == 1 {
+		return errors.New(v.Failed[0])
+	}
+	for _, line := range v.Failed {
+		session.Log.Error(line)
+	}
+	return fmt.Errorf("%d faults, of which the first is: %s", len(v.Failed), v.Failed[0])
+}
