@@ -1,8 +1,13 @@
 ACTIONS := $(notdir $(wildcard actions/*))
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-GO_BUILD = CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags '-s -w -X tinknet/internal/action.Version=$(VERSION)'
+GO_BUILD = go build -trimpath -buildvcs=false -ldflags '-s -w -X tinknet/internal/action.Version=$(VERSION)'
+FUZZTIME ?= 200x
 
-.PHONY: build demo test test-lab lint clean
+# Static binaries. The same flags everywhere also let every goal share one build cache.
+export CGO_ENABLED := 0
+export GOFLAGS += -trimpath
+
+.PHONY: build demo test test-lab fuzz bench lint vuln clean
 
 build:
 	$(GO_BUILD) -o bin/ $(addprefix ./actions/,$(ACTIONS))
@@ -17,9 +22,19 @@ test-lab:
 	scripts/lab-packages
 	go test -tags lab -count=1 -p 2 -timeout 40m ./tests/...
 
+fuzz:
+	scripts/fuzz $(FUZZTIME)
+
+bench:
+	scripts/lab-packages
+	go test -tags lab -p 1 -timeout 40m -run '^$$' -bench . ./...
+
 lint:
 	go vet -tags lab ./...
 	golangci-lint run
+
+vuln:
+	go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 $(if $(VULNDB),-db $(VULNDB)) ./actions/...
 
 clean:
 	rm -rf bin dist demo
