@@ -122,8 +122,7 @@ route = [{to = "default", via = "192.0.2.1"}, {to = "default", via = "2001:db8::
 		"a tagged-only port has no table": {"", "ethernets: {eno1: {}}\nvlans: {vlan7: {id: 7, link: eno1, dhcp4: true}, spare: {id: 8, link: eno1}}", `
 vlan7 = {primary = true, kind = "vlan", device = "eno1", id = 7, dhcp4 = true}
 spare = {kind = "vlan", device = "eno1", id = 8, dhcp4 = false}`},
-		"wicked takes milliseconds": {wicked, namedBond + "primary: eno2, min-links: 1, up-delay: 300}}}", bond + `interfaces = ["eno2", "eno1"]
-min-links = 1
+		"wicked takes milliseconds": {wicked, namedBond + "primary: eno2, up-delay: 300}}}", bond + `interfaces = ["eno2", "eno1"]
 monitoring = {miimon-frequency-ms = 100, miimon-updelay-ms = 300, miimon-downdelay-ms = 100}`},
 		"networkd takes seconds": {"", namedBond + "arp-interval: 2000, arp-ip-targets: [192.0.2.1]}}}", bond + `interfaces = ["eno1", "eno2"]
 monitoring = {arpmon-interval-ms = 2, arpmon-validate = "none", arpmon-targets = ["192.0.2.1"]}`},

@@ -24,7 +24,7 @@ type monitoring struct {
 }
 
 func (d *device) dropBond() {
-	d.Kind, d.Mode, d.Interfaces, d.MinLinks, d.Monitoring = "", "", nil, 0, nil
+	d.Kind, d.Mode, d.Interfaces, d.Monitoring = "", "", nil, nil
 }
 
 func (w *writer) bond(l *network.Link, d *device) {
@@ -33,7 +33,7 @@ func (w *writer) bond(l *network.Link, d *device) {
 		w.gapIf(true, l, "parameters.mode", "the bond mode "+string(b.Mode))
 		return
 	}
-	d.Kind, d.Mode, d.MinLinks = "bond", string(b.Mode), b.MinLinks
+	d.Kind, d.Mode = "bond", string(b.Mode)
 	for _, member := range w.net.Lowers(l) {
 		// netdog makes the first member the primary one.
 		place := len(d.Interfaces)
@@ -43,8 +43,7 @@ func (w *writer) bond(l *network.Link, d *device) {
 		d.Interfaces = slices.Insert(d.Interfaces, place, nameOf(member))
 	}
 	w.gapIf(len(d.Interfaces) == 0 || slices.Contains(d.Interfaces, ""), l, "interfaces", "a bond's members by MAC")
-	w.gapIf(b.MinLinks > len(d.Interfaces), l, "parameters.min-links", "more min-links than members")
-	sayable := []string{"mode", "miimon", "updelay", "downdelay", "arp_interval", "arp_ip_target", "arp_validate", "min_links"}
+	sayable := []string{"mode", "miimon", "updelay", "downdelay", "arp_interval", "arp_ip_target", "arp_validate"}
 	for _, option := range b.Kernel() {
 		w.gapIf(!slices.Contains(sayable, option.Name), l, "parameters", "the bond option "+option.Name)
 	}

@@ -46,7 +46,6 @@ type device struct {
 	ID         *int        `toml:"id,omitempty"`
 	Mode       string      `toml:"mode,omitempty"`
 	Interfaces []string    `toml:"interfaces,omitempty"`
-	MinLinks   int         `toml:"min-links,omitempty"`
 	Monitoring *monitoring `toml:"monitoring,omitempty"`
 
 	DHCP4   any     `toml:"dhcp4"` // a bool or a dhcp
