@@ -34,7 +34,7 @@ func Parse(text input.Text) ([]Entry, error) {
 		entries = collect(entries, document)
 	}
 	if len(entries) == 0 {
-		return nil, problem.Refuse("%s: holds no Hardware; pass a Hardware manifest, its spec, or a template's .Hardware through toJson", text.Name)
+		return nil, problem.Refuse("%s: holds no Hardware; pass a manifest of kind: Hardware, its spec, or a template's .Hardware through toJson", text.Name)
 	}
 	return entries, nil
 }

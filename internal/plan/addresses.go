@@ -2,74 +2,12 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"net/netip"
 	"slices"
 
 	"tinknet/internal/hardware"
-	"tinknet/internal/layer"
 	"tinknet/internal/network"
-	"tinknet/internal/tree"
 )
-
-// top follows a link up through its bonds and bridges.
-func (d *draft) top(l *network.Link) *network.Link {
-	for steps := 0; l != nil && d.links.Enslaved(l) && steps < len(d.links.Links); steps++ { // bounded, for a cycle
-		l = d.links.Master(l)
-	}
-	return l
-}
-
-// carrier returns the link that holds a port's addresses, or nil if a layer has
-// removed the port.
-func (d *draft) carrier(p *port) *network.Link {
-	return d.top(cmp.Or(d.links.Link(d.vlanOf[p]), d.links.Link(p.id)))
-}
-
-// addVLANs makes the VLAN of each vlan_id, unless a layer has it under some name.
-func (d *draft) addVLANs() {
-	d.vlanOf = map[*port]string{}
-	type tag struct {
-		parent *network.Link
-		id     int
-	}
-	made := map[tag]string{}
-	for _, p := range d.ports.all {
-		parent := d.top(d.links.Link(p.id))
-		if p.VLAN == 0 || parent == nil || len(p.Addresses) == 0 && d.top(d.links.Link(d.ports.pxe.id)) != parent {
-			continue
-		}
-		id := cmp.Or(made[tag{parent, p.VLAN}], d.statedVLAN(p))
-		if id == "" {
-			if id = fmt.Sprint("vlan", p.VLAN); d.base.Get(string(network.VLAN), id) != nil {
-				id += "-" + parent.ID
-			}
-			vlan := p.At.Map().Set("id", p.At.Value(p.VLAN)).Set("link", p.At.Value(parent.ID))
-			layer.Put(d.base, layer.Entry{Kind: network.VLAN, ID: id, Node: vlan})
-		}
-		made[tag{parent, p.VLAN}], d.vlanOf[p] = id, id
-		// A fellow member that states nothing is on the same network.
-		for _, fellow := range d.ports.all {
-			if fellow.VLAN == 0 && len(fellow.Addresses) == 0 && d.top(d.links.Link(fellow.id)) == parent {
-				d.vlanOf[fellow] = id
-			}
-		}
-	}
-	if len(made) > 0 {
-		d.redraft()
-	}
-}
-
-// statedVLAN finds a layer's VLAN with a port's tag, on the port or above it.
-func (d *draft) statedVLAN(p *port) string {
-	top := d.top(d.links.Link(p.id))
-	for _, vlan := range d.links.OfKind(network.VLAN) {
-		if vlan.VLANID == p.VLAN && d.top(d.links.Link(vlan.Parent)) == top {
-			return vlan.ID
-		}
-	}
-	return ""
-}
 
 // A held address is one of Hardware's, on the link that carries it.
 type held struct {
@@ -161,14 +99,6 @@ func (d *draft) heldAddresses() []held {
 	return all
 }
 
-// mainLink returns the carrier of the PXE port, or nil.
-func (d *draft) mainLink() *network.Link {
-	if d.ports.pxe == nil {
-		return d.top(d.links.Link(firstBond))
-	}
-	return d.carrier(d.ports.pxe)
-}
-
 // compareFlags sorts true first.
 func compareFlags(a, b bool) int {
 	switch {
@@ -178,114 +108,6 @@ func compareFlags(a, b bool) int {
 		return -1
 	}
 	return 1
-}
-
-// addDHCP turns on DHCP for the PXE port and each other port with a reservation.
-// It returns the addresses that the machine will have, with the leased ones marked.
-func (d *draft) addDHCP(addresses []held) []held {
-	at := tree.Setting("ADDRESSING")
-	main := d.mainLink()
-	var clients []*network.Link
-	var kept []held
-	leasing := map[string]bool{}
-	for _, a := range addresses {
-		key := "dhcp4"
-		if a.Prefix.Addr().Is6() {
-			key = "dhcp6"
-		}
-		reserved := slices.ContainsFunc(addresses, func(b held) bool { return b.link == a.link && b.port != nil })
-		switch {
-		case a.port != nil && (leasing[a.link.ID+key] || d.top(d.links.Link(a.port.id)) == d.top(d.pxePort()) && a.port != d.ports.pxe && len(d.ports.pxe.Addresses) > 0):
-			d.warnf("the reservation %s of %s is not used: %s asks with one MAC", a.Prefix, a.port.id, a.link.ID)
-			continue
-		case a.port != nil, !reserved && key == "dhcp4" && !leasing[a.link.ID+key]:
-			a.leased, leasing[a.link.ID+key] = true, true
-			d.put(a.link, at, key, at.Value(true))
-			if key == "dhcp4" && a.link != main {
-				clients = append(clients, a.link)
-			}
-		default:
-			d.notef("%s stays static, since it is no port's DHCP reservation", a.Prefix)
-		}
-		kept = append(kept, a)
-	}
-	if main == nil {
-		return kept
-	}
-	if !leasing[main.ID+"dhcp6"] {
-		d.put(main, at, "dhcp4", at.Value(true))
-	}
-	if len(clients) > 0 {
-		// Every lease brings a default route, and the PXE port's must win.
-		for i, l := range append([]*network.Link{main}, clients...) {
-			d.put(l, at, "dhcp4-overrides", at.Map().Set("route-metric", at.Value(100*(i+1))))
-		}
-	}
-	return kept
-}
-
-func (d *draft) pxePort() *network.Link { return d.links.Link(d.ports.pxe.id) }
-
-func (d *draft) addDNS(l *network.Link, p *port) {
-	if len(p.NameServers)+len(p.Search) == 0 {
-		return
-	}
-	earlier := d.base.Get(string(l.Kind), l.ID, "nameservers")
-	servers, search := p.At.List(earlier.Get("addresses").Elements()...), p.At.List(earlier.Get("search").Elements()...)
-	for _, server := range p.NameServers {
-		servers.Items = append(servers.Items, p.At.Value(server))
-	}
-	for _, domain := range p.Search {
-		search.Items = append(search.Items, p.At.Value(domain))
-	}
-	d.put(l, p.At, "nameservers", p.At.Map().Set("addresses", servers).Set("search", search))
-}
-
-func (d *draft) addStaticRoutes(l *network.Link, p *port, addresses []held, table uint32) {
-	for _, r := range p.Routes {
-		if r.To.Bits() > 0 { // a default route among them is the gateway
-			d.addRoute(l, r.At, network.Route{To: r.To, Via: r.Via, Table: table}, addresses)
-		}
-	}
-}
-
-// addRoute puts a route in Hardware's layer. A gateway outside the link's static
-// subnets is on-link.
-func (d *draft) addRoute(l *network.Link, at *tree.Place, r network.Route, addresses []held) {
-	route := at.Map().Set("to", at.Value(r.To))
-	if r.Via.IsValid() {
-		route.Set("via", at.Value(r.Via))
-		if !l.OnSubnet(r.Via) && !slices.ContainsFunc(addresses, func(a held) bool { return a.link == l && !a.leased && a.Prefix.Contains(r.Via) }) {
-			route.Set("on-link", at.Value(true))
-		}
-	}
-	if r.Table != 0 {
-		route.Set("table", at.Value(r.Table))
-	}
-	d.put(l, at, "routes", at.List(route))
-}
-
-// liftAddresses has the addresses in the user's layers follow their ports upward too.
-func (d *draft) liftAddresses() {
-	carrier := func(id string) *network.Link {
-		l := d.links.Link(id)
-		if l == nil || !d.links.Enslaved(l) {
-			return nil
-		}
-		to := d.top(l)
-		if ports := d.ports.byID[id]; len(ports) == 1 {
-			to = d.carrier(ports[0])
-		}
-		if d.links.Enslaved(to) { // a cycle
-			return nil
-		}
-		return to
-	}
-	for i, user := range d.user {
-		d.user[i] = layer.Lift(user, carrier, func(from string, to *network.Link) {
-			d.notef("the addresses, routes and DNS stated for %s are on %s, which it is part of", from, to.ID)
-		})
-	}
 }
 
 func sameFamily(a, b netip.Addr) bool { return a.Is4() == b.Is4() }

@@ -238,34 +238,3 @@ func (d *draft) addBondDefaults() {
 		}
 	}
 }
-
-// addMTU gives MTU to the bonds, or to the ports where there is no bond.
-func (d *draft) addMTU() {
-	if d.settings.MTU == "" {
-		return
-	}
-	links := d.links.OfKind(network.Bond)
-	if len(links) == 0 {
-		links = d.links.OfKind(network.Ethernet)
-	}
-	at := tree.Setting("MTU")
-	for _, l := range links {
-		if !l.IsLoopback() {
-			d.put(l, at, "mtu", at.Value(d.settings.MTU))
-		}
-	}
-}
-
-// put sets a key of a link in Hardware's layer. Lists add up.
-func (d *draft) put(l *network.Link, at *tree.Place, key string, value *tree.Node) {
-	entry := d.base.Get(string(l.Kind), l.ID)
-	if entry == nil {
-		entry = at.Map()
-		layer.Put(d.base, layer.Entry{Kind: l.Kind, ID: l.ID, Node: entry})
-	}
-	if earlier := entry.Get(key); earlier.Is(tree.List) {
-		earlier.Items = append(earlier.Items, value.Items...)
-		return
-	}
-	entry.Set(key, value)
-}

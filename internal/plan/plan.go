@@ -63,6 +63,7 @@ type Planner struct {
 	addressing     addressing
 	privateSubnets []netip.Prefix
 
+	warnings []string
 	problems problem.List
 	// unread means that a whole input is missing, so that checking the rest would
 	// report only consequences.
@@ -93,6 +94,9 @@ func NewPlanner(s Settings, scope change.Scope, inv *inventory.Inventory) *Plann
 		p.problems = append(p.problems, problems...)
 		p.unread = p.unread || err != nil || clean == nil && len(problems) > 0
 		p.layers = append(p.layers, clean)
+		if document == nil {
+			p.warnings = append(p.warnings, text.Name+" is empty, so it adds nothing to the network")
+		}
 	}
 	return p
 }
@@ -132,7 +136,7 @@ type draft struct {
 // Plan makes one machine's plan, or reports all its mistakes.
 func (p *Planner) Plan(entry hardware.Entry) (*Plan, error) {
 	d := &draft{Planner: p, machine: entry.Machine, base: tree.Setting("HARDWARE").Map()}
-	d.Plan = Plan{Machine: d.machine.Name, Host: d.machine.Host, Inventory: p.inventory, Warnings: slices.Clone(d.machine.Warnings)}
+	d.Plan = Plan{Machine: d.machine.Name, Host: d.machine.Host, Inventory: p.inventory, Warnings: slices.Concat(p.warnings, d.machine.Warnings)}
 	d.problems.Add(entry.Err)
 	d.problems = append(d.problems, p.problems...)
 	own, problems := layer.Clean(d.machine.Layer)

@@ -167,6 +167,8 @@ func TestBonds(t *testing.T) {
 		{name: "mode 0 by setting", settings: plan.Settings{Hardware: machine("", firstIP, ""), BondMode: "0"},
 			want: "bond0: bond balance-rr miimon=100, MAC " + mac0 + "\n" + bothPorts + firstNet},
 		{name: "none", settings: plan.Settings{Hardware: bonded(""), BondMode: "None"}, want: "port0: " + mac0 + ", PXE\n" + firstNet},
+		{name: "an empty layer", settings: plan.Settings{Hardware: machine("", firstIP), NetworkConfig: "# to do"},
+			want: "port0: " + mac0 + ", PXE\n" + firstNet + "warning: NETWORK_CONFIG is empty, so it adds nothing to the network"},
 		{name: "null removes the bond", settings: plan.Settings{Hardware: bonded(""), NetworkConfig: "bonds: {bond0: null}"}, want: "port0: " + mac0 + ", PXE\n" + firstNet},
 		{name: "a MAC that Hardware lacks", settings: plan.Settings{Hardware: machine("", firstIP), BondMode: "lacp", BondPorts: []string{"port0", "52-54-00-00-00-02"}},
 			want: "bond0: " + lacp + ", MAC " + mac0 + "\n" + bothPorts + firstNet},

@@ -115,7 +115,7 @@ func (n *Node) Get(keys ...string) *Node {
 	return n
 }
 
-// Field is Get for keys in any spelling: allowPXE, allow_pxe and AllowPxe are one.
+// Field is Get for keys in any spelling: allowPXE, allow_pxe and Allow-Pxe are one.
 // A null counts as absent.
 func (n *Node) Field(keys ...string) *Node {
 	for _, key := range keys {
@@ -127,12 +127,14 @@ func (n *Node) Field(keys ...string) *Node {
 	return n
 }
 
+var joined = strings.NewReplacer("_", "", "-", "")
+
 func (n *Node) field(want string) *Node {
 	if exact := n.Get(want); exact != nil {
 		return exact
 	}
 	for key, value := range n.All() {
-		if strings.EqualFold(strings.ReplaceAll(key, "_", ""), strings.ReplaceAll(want, "_", "")) {
+		if strings.EqualFold(joined.Replace(key), joined.Replace(want)) {
 			return value
 		}
 	}

@@ -81,6 +81,10 @@ func syntaxError(text input.Text, err error) error {
 		cause, remedy = "nested too deeply", "the limit is "+strconv.Itoa(MaxDepth)+" levels"
 	case strings.Contains(cause, "UTF-8"):
 		remedy = "save it as UTF-8"
+	case strings.HasPrefix(strings.TrimSpace(text.Content), "```"):
+		remedy = "remove the ``` lines around it"
+	case strings.Contains(text.Content, "\u00a0"):
+		remedy = "it holds no-break spaces, as text from a web page may; replace them with plain ones"
 	case strings.Contains(text.Content, "\t"):
 		remedy = "it holds tabs, and YAML is indented with spaces only"
 	}
