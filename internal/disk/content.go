@@ -32,6 +32,9 @@ const (
 type Content struct {
 	Type        ContentType
 	UUID, Label string // of ext4, xfs and btrfs
+	// Journaled means that renames and removals reach the disk in the order in
+	// which they were made.
+	Journaled bool
 
 	size uint64 // what a filesystem says that it spans
 }
@@ -92,13 +95,15 @@ func recognise(head []byte) ContentType {
 
 func readSuperblock(head []byte, kind ContentType) Content {
 	le, be := binary.LittleEndian, binary.BigEndian
-	c := Content{Type: kind}
+	c := Content{Type: kind, Journaled: kind == XFS || kind == Btrfs}
 	var id, label []byte
 	switch kind {
 	case Ext4:
 		super := head[1024:]
+		const hasJournal, is64Bit = 0x4, 0x80
+		c.Journaled = le.Uint32(super[0x5c:])&hasJournal != 0
 		blocks := uint64(le.Uint32(super[0x4:]))
-		if feature64bit := uint32(0x80); le.Uint32(super[0x60:])&feature64bit != 0 {
+		if le.Uint32(super[0x60:])&is64Bit != 0 {
 			blocks |= uint64(le.Uint32(super[0x150:])) << 32
 		}
 		id, label, c.size = super[0x68:0x78], super[0x78:0x88], blocks<<10<<le.Uint32(super[0x18:])

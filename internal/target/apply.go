@@ -23,7 +23,7 @@ func (t *Target) Apply(ctx context.Context, c *Commit) error {
 		return err
 	}
 	a := newApplier(t, c)
-	if err := a.run(ctx); err != nil {
+	if err := a.run(ctx, t.medium.keepsOrder()); err != nil {
 		// Give back the space. What this cannot remove, the next run will.
 		_ = a.removeStaging()
 		return fmt.Errorf("writing to %s: %w; no file is half written, and another run finishes the work", t, err)
@@ -50,16 +50,19 @@ func newApplier(t *Target, c *Commit) *applier {
 	return &applier{Commit: c, files: t.files, history: t.history, staged: map[string]string{}, stagings: map[string]bool{}}
 }
 
-func (a *applier) run(ctx context.Context) error {
+func (a *applier) run(ctx context.Context, keepsOrder bool) error {
 	steps, err := a.stageSteps(ctx)
 	if err != nil {
 		return err
 	}
 	// One flush serves all the files of a step, however many they are. From here
 	// on a signal is ignored: finishing is as quick as stopping.
-	for _, step := range steps {
-		if err := a.flush(); err != nil {
-			return err
+	for i, step := range steps {
+		// A journal orders names but not contents, so the first flush is always needed.
+		if i == 0 || !keepsOrder {
+			if err := a.flush(); err != nil {
+				return err
+			}
 		}
 		if err := step(); err != nil {
 			return err

@@ -69,6 +69,8 @@ func (folderMedium) access(hostPath string) error { return unix.Access(hostPath,
 
 func (folderMedium) unlock(context.Context, tree) error { return nil }
 
+func (folderMedium) keepsOrder() bool { return false }
+
 func (m folderMedium) close() error { return m.lock.Close() }
 
 // A previewMedium is OUTPUT_DIR, which is made only when there is something to

@@ -43,6 +43,9 @@ type medium interface {
 	access(hostPath string) error
 	// unlock makes the tree writable.
 	unlock(context.Context, tree) error
+	// keepsOrder tells whether, without a flush between them, a power cut cannot
+	// keep a later rename and lose an earlier one.
+	keepsOrder() bool
 	close() error
 }
 

@@ -147,6 +147,11 @@ func (m *diskMedium) unlock(ctx context.Context, files tree) error {
 	return nil
 }
 
+// keepsOrder counts on the unlocked volumes being only those of the tree.
+func (m *diskMedium) keepsOrder() bool {
+	return len(m.volumes) == 1 && m.sources["/"].Content.Journaled
+}
+
 func (m *diskMedium) unmount() (first error) {
 	for number, volume := range m.volumes {
 		if err := volume.Close(); err != nil && first == nil {

@@ -1,0 +1,281 @@
+//go:build lab
+
+package disk_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"tinknet/tests/lab"
+)
+
+// works takes a disk through a dry run, a write and a run with nothing to change.
+// It returns what the write logged.
+func (j job) works(t *testing.T, disk *image, destination string) string {
+	t.Helper()
+	j, sum := j.on(destination), disk.checksum(t)
+	j.with(lab.Env{"DRY_RUN": "true"}).run(t).OK(t)
+	same(t, sum, disk.checksum(t))
+	output := j.run(t).OK(t)
+	sum = disk.checksum(t)
+	j.run(t).OK(t)
+	same(t, sum, disk.checksum(t))
+	return output
+}
+
+func (j job) refuses(t *testing.T, disk *image, destination, message string) {
+	t.Helper()
+	sum := disk.checksum(t)
+	ended(t, j.on(destination).run(t), 2, message)
+	same(t, sum, disk.checksum(t))
+}
+
+func ended(t *testing.T, result lab.Result, code int, lastLine string) {
+	t.Helper()
+	if result.Code != code || !strings.Contains(result.LastLine(), lastLine) {
+		t.Errorf("want exit %d and %q on the last line, got exit %d:\n%s", code, lastLine, result.Code, result.Output)
+	}
+}
+
+func contains(t *testing.T, text, want string) {
+	t.Helper()
+	if !strings.Contains(text, want) {
+		t.Errorf("want %q in:\n%s", want, text)
+	}
+}
+
+func (s snapshot) holdsTheNetwork(t *testing.T, top string) {
+	t.Helper()
+	contains(t, s[top+netplanFile].Text, "802.3ad")
+	same(t, entry{Mode: 0o600, Text: s[top+netplanFile].Text}, s[top+netplanFile])
+	same(t, entry{}, s[top+rivalFile])
+}
+
+func TestDiskShapes(t *testing.T) {
+	root, bios := netplanRoot(), part{mib: 1}
+	boot := ext4(files{"/vmlinuz": "", "/grub/": ""})
+	subvolumes := part{fs: "btrfs", mib: 128, prepare: "btrfs subvolume create root; btrfs subvolume create home", files: root.under("/root")}
+	for name, test := range map[string]struct {
+		table  string
+		sector int64
+		parts  []part
+		root   int    // in parts, from 1
+		top    string // the root's folder on its partition
+		logged string
+	}{
+		"GPT":                    {"gpt", 512, []part{bios, boot, ext4(root), ext4(files{"/data": ""})}, 3, "", "partition 3 (ext4)"},
+		"GPT, 4096-byte sectors": {"gpt", 4096, []part{bios, ext4(root)}, 2, "", "partition 2 (ext4)"},
+		"MBR":                    {"dos", 512, []part{boot, ext4(root)}, 2, "", "partition 2 (ext4)"},
+		"MBR, 4096-byte sectors": {"dos", 4096, []part{ext4(root)}, 1, "", "partition 1 (ext4)"},
+		"logical partitions":     {"dos", 512, []part{boot, {mib: 19, table: "type=5"}, boot, ext4(root)}, 4, "", "partition 6 (ext4)"},
+		"no table":               {"none", 512, []part{ext4(root)}, 1, "", "without partitions (ext4)"},
+		"ext2":                   {"gpt", 512, []part{{fs: "ext2", mib: 8, files: root}}, 1, "", "partition 1"},
+		"ext4 with inline data":  {"gpt", 512, []part{{fs: "ext4 -O inline_data,^metadata_csum", mib: 8, files: root}}, 1, "", "partition 1"},
+		"xfs":                    {"gpt", 512, []part{xfs(root)}, 1, "", "partition 1 (xfs)"},
+		"btrfs":                  {"gpt", 512, []part{btrfs(root)}, 1, "", "partition 1 (btrfs)"},
+		"btrfs subvolume":        {"gpt", 512, []part{subvolumes}, 1, "/root", "partition 1 (btrfs, subvol=root)"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			disk := newImageWithSectors(t, test.sector, test.table, test.parts...)
+			contains(t, netplanJob().works(t, disk, disk.path), test.logged)
+			disk.released(t)
+			disk.fsck(t, test.root)
+			after := disk.snapshot(t, test.root)
+			after.holdsTheNetwork(t, test.top)
+			same(t, root[rivalFile], after[test.top+"/var/lib/tinknet/displaced"+rivalFile].Text)
+		})
+	}
+}
+
+func TestBlockDevices(t *testing.T) {
+	for name, test := range map[string]struct {
+		sector  int64
+		options string
+	}{
+		"an image smaller than its disk": {512, ""},
+		"4096-byte sectors":              {4096, "-b 4096"},
+		"a partition or a mapped device": {512, "-o 1M --sizelimit 8M"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			disk := newImageWithSectors(t, test.sector, "gpt", ext4(netplanRoot())).resize(t, 32*mib)
+			netplanJob().works(t, disk, disk.attach(t, test.options))
+			written := disk.clone(t)
+			written.fsck(t, 1)
+			written.snapshot(t, 1).holdsTheNetwork(t, "")
+		})
+	}
+}
+
+func TestALateDevice(t *testing.T) {
+	t.Parallel()
+	disk := newImage(t, "gpt", ext4(netplanRoot()))
+	cmd := exec.Command("sh", "-c", `(sleep 0.3; ln -s "$1" "$DEST_DISK") & exec "$0"`, lab.ActionPath(t, "write-netplan"), disk.path)
+	cmd.Env = netplanJob().on(disk.path + ".late").environ()
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	disk.snapshot(t, 1).holdsTheNetwork(t, "")
+}
+
+func TestSeparateUsrAndVar(t *testing.T) {
+	t.Parallel()
+	parts := map[string]files{"": {"/usr/": "", "/var/": ""}, "/usr": {}, "/var": {}}
+	for name, text := range netplanRoot() {
+		if inner, found := parts[name[:4]]; found {
+			inner[name[4:]] = text
+		} else {
+			parts[""][name] = text
+		}
+	}
+	parts[""]["/etc/fstab"] = "LABEL=usr /usr ext4 ro 0 2\nPARTLABEL=var /var ext4 defaults 0 2\n"
+	disk := newImage(t, "gpt", ext4(parts[""]), part{fs: "ext4 -L usr", mib: 8, files: parts["/usr"]}, part{fs: "ext4", mib: 8, table: "name=var", files: parts["/var"]})
+	alone := disk.clone(t)
+	netplanJob().refuses(t, alone, alone.attach(t, "-o 1M --sizelimit 8M"), `has a separate /usr, on "LABEL=usr", which is not one of its partitions`)
+
+	usr := func() string {
+		return sh(t, "dd status=none if=%s bs=1M skip=%d count=8 | cksum", disk.path, disk.offsets[1]/mib)
+	}
+	before := usr()
+	netplanJob().works(t, disk, disk.path)
+	same(t, before, usr())
+	disk.snapshot(t, 1).holdsTheNetwork(t, "")
+	same(t, netplanRoot()[rivalFile], disk.snapshot(t, 3)["/lib/tinknet/displaced"+rivalFile].Text)
+}
+
+// As openSUSE has it: the root is the default subvolume, and /var another.
+func TestDefaultSubvolumeWithSeparateVar(t *testing.T) {
+	t.Parallel()
+	content := netplanRoot().with(files{"/etc/fstab": "LABEL=os /var btrfs subvol=/@/var 0 0\n"}).under("/@/snapshot")
+	disk := newImage(t, "gpt", part{fs: "btrfs -L os", mib: 128, files: content, prepare: "for v in @ @/var @/snapshot; do btrfs subvolume create $v; done"})
+	disk.edit(t, 1, "mv @/snapshot/var/* @/var/; btrfs subvolume set-default @/snapshot")
+	locked := disk.clone(t).edit(t, 1, "btrfs property set . ro true")
+	netplanJob().refuses(t, locked, locked.path, "read-only btrfs subvolume")
+
+	netplanJob().works(t, disk, disk.path)
+	after := disk.edit(t, 1, "btrfs subvolume set-default 5 .").snapshot(t, 1)
+	after.holdsTheNetwork(t, "/@/snapshot")
+	same(t, netplanRoot()[rivalFile], after["/@/var/lib/tinknet/displaced"+rivalFile].Text)
+}
+
+func TestDisksThatAreRefused(t *testing.T) {
+	t.Parallel()
+	plain := newImage(t, "gpt", ext4(netplanRoot()))
+	hidden := newImage(t, "gpt", ext4(files{"/vmlinuz": ""}), part{mib: 8})
+	noise := make([]byte, 10*mib)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	for message, disk := range map[string]*image{
+		"partition 1 (ext4) is a Linux root, partition 2 (ext4) is a Linux root": newImage(t, "gpt", ext4(netplanRoot()), ext4(netplanRoot())),
+		"only partition 1 (ext4), partition 2 (unknown content)":                 hidden,
+		"only without partitions (unknown content)":                              plain.clone(t).overwrite(t, 0, string(noise)),
+		"its primary GPT is damaged":                                             plain.clone(t).overwrite(t, 530, "damage"),
+		"the image is truncated: partition 1":                                    plain.clone(t).resize(t, 4*mib),
+		"the image is truncated: a filesystem (ext4)":                            newImage(t, "none", ext4(netplanRoot())).resize(t, 4*mib),
+		"the kernel cannot mount it":                                             plain.clone(t).overwrite(t, mib+1024+300, "damage"),
+		"if LVM hides it":                                                        hidden.clone(t).overwrite(t, hidden.offsets[1]+512, "LABELONE"),
+		"if LUKS hides it":                                                       hidden.clone(t).overwrite(t, hidden.offsets[1], "LUKS\xba\xbe"),
+		"if RAID hides it":                                                       plain.clone(t).overwrite(t, 9*mib-8192, "\xfc\x4e\x2b\xa9"),
+		"(a qcow2, VMDK or VHDX image); convert it":                              newImage(t, "none", part{mib: 1}).overwrite(t, 0, "QFI\xfb"),
+		"is a read-only kind of filesystem":                                      newImage(t, "gpt", part{fs: "erofs", mib: 8, files: netplanRoot()}),
+		"holds a CoreOS boot partition, at partition 1 (ext4), not a Linux root": newImage(t, "gpt", coreosBoot()),
+		"holds a Bottlerocket private partition":                                 newImage(t, "gpt", bottlerocketPrivate()),
+		netplanFile + " in the image: it is a FIFO":                              plain.clone(t).edit(t, 1, "mkfifo ."+netplanFile),
+		netplanFile + " in the image: it is a device":                            plain.clone(t).edit(t, 1, "mknod ."+netplanFile+" c 1 5"),
+		"its symlinks form a loop":                                               plain.clone(t).edit(t, 1, "rm -r etc/netplan; ln -s /etc/netplan etc/netplan"),
+		rivalFile + " in the image is immutable":                                 plain.clone(t).edit(t, 1, "chattr +i ."+rivalFile),
+		"/etc/netplan in the image is immutable":                                 plain.clone(t).edit(t, 1, "chattr +i etc/netplan"),
+	} {
+		t.Run(message, func(t *testing.T) {
+			netplanJob().refuses(t, disk, disk.path, message)
+			disk.released(t)
+		})
+	}
+	netplanJob().refuses(t, plain, plain.attach(t, "-b 4096"), "made for 512-byte sectors, but the device has 4096-byte sectors")
+}
+
+// Each of these waits for the disk first.
+func TestDisksThatAreMissingOrInUse(t *testing.T) {
+	t.Parallel()
+	mounted, attached := newImage(t, "none", ext4(netplanRoot())), newImage(t, "gpt", ext4(netplanRoot()))
+	device, dir := mounted.attach(t, ""), t.TempDir()
+	must(t, unix.Mount(device, dir, "ext4", unix.MS_RDONLY, ""))
+	t.Cleanup(func() { must(t, unix.Unmount(dir, unix.MNT_DETACH)) })
+	for _, test := range []struct {
+		disk                 *image
+		destination, message string
+	}{
+		{mounted, device, "is in use: it or one of its partitions is mounted"},
+		{attached, attached.path, "is in use: it is attached to " + attached.attach(t, "")},
+		{attached, attached.path + ".absent", "does not exist"},
+	} {
+		t.Run(test.message, func(t *testing.T) {
+			t.Parallel()
+			netplanJob().refuses(t, test.disk, test.destination, test.message)
+		})
+	}
+}
+
+func TestSymlinksOutOfTheTarget(t *testing.T) {
+	t.Parallel()
+	outside := t.TempDir()
+	disk := newImage(t, "gpt", ext4(netplanRoot()))
+	disk.edit(t, 1, fmt.Sprintf("mkdir -p .%[1]s; mv etc/netplan/* .%[1]s; rmdir etc/netplan; ln -s ../../../../..%[1]s etc/netplan", outside))
+	netplanJob().works(t, disk, disk.path)
+	contains(t, disk.snapshot(t, 1)[outside+strings.TrimPrefix(netplanFile, "/etc/netplan")].Text, "802.3ad")
+	left, err := os.ReadDir(outside)
+	must(t, err)
+	same(t, 0, len(left))
+}
+
+func TestAnUnreplayedJournal(t *testing.T) {
+	const late = "/etc/netplan/60-late.yaml"
+	for _, p := range []part{ext4(netplanRoot()), xfs(netplanRoot()), btrfs(netplanRoot())} {
+		t.Run(p.fs, func(t *testing.T) {
+			t.Parallel()
+			clean := newImage(t, "gpt", p)
+			var disk *image
+			clean.mounted(t, 1, "rw", func(dir string) {
+				// Only the journal knows of this file.
+				sh(t, "cd %s; cp .%s .%s; sync .%[3]s", dir, rivalFile, late)
+				disk = clean.clone(t)
+			})
+			netplanJob().with(lab.Env{"BOND_MODE": "wrong"}).refuses(t, disk, disk.path, "BOND_MODE")
+			contains(t, netplanJob().works(t, disk, disk.path), "journal")
+			disk.fsck(t, 1)
+			after := disk.snapshot(t, 1)
+			after.holdsTheNetwork(t, "")
+			same(t, netplanRoot()[rivalFile], after["/var/lib/tinknet/displaced"+late].Text)
+		})
+	}
+}
+
+func TestLeastPrivilege(t *testing.T) {
+	const withoutNodes = `unshare --mount sh -ec 'mount -t tmpfs tmpfs /dev; exec "$@"' - `
+	for wrapper, refusal := range map[string]string{
+		"setpriv --bounding-set=-all,+sys_admin":                       "",
+		withoutNodes + "setpriv --bounding-set=-all,+sys_admin,+mknod": "",
+		"setpriv --bounding-set=-sys_admin":                            "in a container CAP_SYS_ADMIN",
+	} {
+		t.Run(wrapper, func(t *testing.T) {
+			t.Parallel()
+			disk := newImage(t, "gpt", ext4(netplanRoot()))
+			cmd := exec.Command("sh", "-c", wrapper+` "$0"`, lab.ActionPath(t, "write-netplan"))
+			cmd.Env = append(netplanJob().on(disk.path).environ(), "PATH="+os.Getenv("PATH"))
+			output, _ := cmd.CombinedOutput()
+			result := lab.Result{Code: cmd.ProcessState.ExitCode(), Output: string(output)}
+			if refusal != "" {
+				ended(t, result, 2, refusal)
+				return
+			}
+			result.OK(t)
+			disk.snapshot(t, 1).holdsTheNetwork(t, "")
+		})
+	}
+}
