@@ -19,11 +19,11 @@ import (
 
 // hardwareWith lists ports by number, as EKS Anywhere does: the first has the address.
 func hardwareWith(first int, more ...int) string {
-	entries := fmt.Sprintf(`{"netboot": {"allowPXE": true}, "dhcp": {"mac": %q, "ip": {"address": "192.0.2.10", "netmask": "255.255.255.0", "gateway": "192.0.2.1"}}}`, portMAC(first))
+	entries := []string{fmt.Sprintf(`{"netboot": {"allowPXE": true}, "dhcp": {"mac": %q, "ip": {"address": "192.0.2.10", "netmask": "255.255.255.0", "gateway": "192.0.2.1"}}}`, portMAC(first))}
 	for _, n := range more {
-		entries += fmt.Sprintf(`, {"dhcp": {"mac": %q}}`, portMAC(n))
+		entries = append(entries, fmt.Sprintf(`{"dhcp": {"mac": %q}}`, portMAC(n)))
 	}
-	return `{"interfaces": [` + entries + `]}`
+	return `{"interfaces": [` + strings.Join(entries, ", ") + `]}`
 }
 
 // TestDiscoveredBondBoots provisions a node whose eth1 and eth3 are in a LAG,

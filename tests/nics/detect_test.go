@@ -51,7 +51,7 @@ func (b *box) inContainer(cmd *exec.Cmd) *exec.Cmd {
 	syscall.ForkLock.RUnlock()
 	check(b.t, err)
 	wrapped := exec.Command("unshare", "--net", "sh", "-c", `ip link add eth0 type veth && exec chroot "$0" /action`, b.root)
-	wrapped.Env = append(cmd.Env, "STATE_DIR=/state", "PATH="+os.Getenv("PATH"))
+	wrapped.Env = slices.Concat(cmd.Env, []string{"STATE_DIR=/state", "PATH=" + os.Getenv("PATH")})
 	return wrapped
 }
 
@@ -72,7 +72,7 @@ func TestSeesTheMachine(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			machine, _ := cabled(t, 1)
-			machine.start(wrap(machine, machine.action("detect-nics", "PORTS=eth*", "LISTEN=0", "HARDWARE="+hardwareWith(1)))).exits(0, "1 of 1")
+			machine.start(wrap(machine, machine.action("PORTS=eth*", "LISTEN=0", "HARDWARE="+hardwareWith(1)))).exits(0, "1 of 1")
 			stored, err := os.ReadFile(filepath.Join(machine.state, "nics.json"))
 			check(t, err)
 			want := `{"version":1,"ports":[{"mac":"52:54:00:00:00:01","name":"eth1","driver":"veth","speed_mbps":10000,"carrier":true,"boot":true}]}`
@@ -103,7 +103,7 @@ func TestRefusesBeforeTouchingPorts(t *testing.T) {
 func TestWithoutPrivilege(t *testing.T) {
 	machine, _ := cabled(t, 1)
 	powerless := func(env ...string) *process {
-		return machine.start(under(machine.action("detect-nics", append(env, "PORTS=eth1")...), "setpriv", "--bounding-set=-net_raw,-net_admin,-sys_admin"))
+		return machine.start(under(machine.action(append(env, "PORTS=eth1")...), "setpriv", "--bounding-set=-net_raw,-net_admin,-sys_admin"))
 	}
 	powerless().exits(2, "NET_RAW")
 	machine.storedNothing()
@@ -123,7 +123,7 @@ func TestHearsLldpd(t *testing.T) {
 	torB.lldpd("tor-b", 1)
 	check(t, machine.netlink.LinkSetDown(machine.link("eth2")))
 
-	run := machine.action("detect-nics", "PORTS=eth*", forever, "LLDP_PROMPT=med", "EXPECT=ports=2 speed=10G switches=2")
+	run := machine.action("PORTS=eth*", forever, "LLDP_PROMPT=med", "EXPECT=ports=2 speed=10G switches=2")
 	contains(t, machine.start(machine.inContainer(run)).exits(0, "EXPECT is met"), "tor-a swp1", "tor-b swp2")
 	want := &inventory.LLDP{
 		SystemName: "tor-a", ChassisID: torA.link("swp1").Attrs().HardwareAddr.String(), PortID: "swp1", PortDescription: "swp1",
@@ -218,7 +218,7 @@ func TestUnrulyNeighbours(t *testing.T) {
 func TestPortsGoBackOnSIGTERM(t *testing.T) {
 	machine, _ := cabled(t, 1, 2)
 	check(t, machine.netlink.LinkSetDown(machine.link("eth2")))
-	run := machine.start(machine.inContainer(machine.action("detect-nics", "PORTS=eth*", forever)))
+	run := machine.start(machine.inContainer(machine.action("PORTS=eth*", forever)))
 	run.await("waiting for LLDP on eth1, eth2")
 	if !machine.isUp("eth2") {
 		t.Error("eth2 was not raised")

@@ -189,16 +189,16 @@ func contains(t testing.TB, text string, wanted ...string) {
 	}
 }
 
-// action returns an action's command, with the box's STATE_DIR.
-func (b *box) action(name string, env ...string) *exec.Cmd {
-	cmd := exec.Command(lab.ActionPath(b.t, name))
+// action returns the command of detect-nics, with the box's STATE_DIR.
+func (b *box) action(env ...string) *exec.Cmd {
+	cmd := exec.Command(lab.ActionPath(b.t, "detect-nics"))
 	cmd.Env = slices.Concat([]string{"STATE_DIR=" + b.state}, env)
 	return cmd
 }
 
 func (b *box) detect(env ...string) *process {
 	b.t.Helper()
-	return b.start(b.action("detect-nics", slices.Concat([]string{"PORTS=eth*"}, env)...))
+	return b.start(b.action(slices.Concat([]string{"PORTS=eth*"}, env)...))
 }
 
 func (b *box) inventory() *inventory.Inventory {
