@@ -9,9 +9,11 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
+	"tinknet/internal/format/formattest"
 	"tinknet/tests/lab"
 )
 
@@ -121,19 +123,34 @@ func TestFailuresLeaveTheDiskAlone(t *testing.T) {
 }
 
 func TestNetdogsRulesHold(t *testing.T) {
-	const ports = "ethernets: {eno1: {}, eno2: {}}\n"
-	const bond = ports + "bonds: {bond0: {interfaces: [eno1, eno2], parameters: {mode: active-backup"
-	for network, release := range map[string]string{
-		bond + "}, dhcp4: true}}": "metal-k8s-1.27-v1.20.0",
-		bond + ", arp-interval: 200, arp-ip-targets: [192.0.2.1]}, dhcp6: true}}":                                                                      "metal-k8s-1.27-v1.20.0",
-		bond + "}}}\nvlans: {a: {id: 1, link: bond0, dhcp4: true}, b.2: {id: 2, link: bond0}}":                                                         "",
-		ports + "bridges: {br0: {interfaces: [eno1, eno2], dhcp4: true, addresses: [192.0.2.10/24], routes: [{to: 198.51.100.0/24, via: 192.0.2.1}]}}": "",
-	} {
-		dir := t.TempDir()
-		lab.Action(t, "write-bottlerocket-settings", lab.Env{"NETWORK_CONFIG": network, "BOTTLEROCKET_RELEASE": release, "OUTPUT_DIR": dir, "STATE_DIR": t.TempDir()}).OK(t)
-		lab.Host(t, netdog(t), "check", dir+"/net.toml")
+	const wicked = "metal-k8s-1.27-v1.20.0"
+	const bond = "ethernets: {eno1: {}, eno2: {}}\nbonds: {bond0: {interfaces: [eno1, eno2], parameters: {mode: active-backup"
+	releases := map[string]string{
+		bond + "}, dhcp4: true}}": wicked,
+		bond + ", arp-interval: 200, arp-ip-targets: [192.0.2.1]}, dhcp6: true}}":              wicked,
+		bond + "}}}\nvlans: {a: {id: 1, link: bond0, dhcp4: true}, b.2: {id: 2, link: bond0}}": "",
 	}
+	for seed := range uint64(100) {
+		releases[formattest.Random(seed)] = ""
+	}
+	written := 0
+	for network, release := range releases {
+		dir := t.TempDir()
+		result := lab.Action(t, "write-bottlerocket-settings", lab.Env{"NETWORK_CONFIG": network, "BOTTLEROCKET_RELEASE": release, "OUTPUT_DIR": dir, "STATE_DIR": t.TempDir()})
+		if result.Code == 2 && cannotApply.MatchString(result.LastLine()) {
+			continue
+		}
+		result.OK(t)
+		lab.Host(t, netdog(t), "check", dir+"/net.toml")
+		written++
+	}
+	if written < len(releases)/3 {
+		t.Errorf("only %d of %d networks were written", written, len(releases))
+	}
+	t.Logf("%d of %d networks were written", written, len(releases))
 }
+
+var cannotApply = regexp.MustCompile("remove set-name|primary link")
 
 func netdog(t *testing.T) string { return lab.Build(t, "./tests/bottlerocket/netdog") }
 

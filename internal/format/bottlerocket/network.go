@@ -87,8 +87,9 @@ func hostOf(req format.Request, primary *network.Link) hardware.Host {
 func distinct[T comparable](items []T) []T {
 	seen := map[T]bool{}
 	return slices.DeleteFunc(items, func(item T) bool {
-		defer func() { seen[item] = true }()
-		return seen[item]
+		repeated := seen[item]
+		seen[item] = true
+		return repeated
 	})
 }
 
@@ -117,7 +118,7 @@ func credentialWarning(gaps []nettoml.Gap) string {
 	for i, gap := range gaps {
 		what[i] = gap.What
 	}
-	return fmt.Sprintf("net.toml cannot say %s, so systemd-networkd files come in through the tmpfiles.extra credential; "+
+	return fmt.Sprintf("systemd-networkd files come in through the tmpfiles.extra credential, for what net.toml cannot say (%s); "+
 		"this is not an interface that Bottlerocket documents, and it was proved on a stand-in, not on Bottlerocket itself",
-		strings.Join(distinct(what), " or "))
+		strings.Join(distinct(what), ", "))
 }

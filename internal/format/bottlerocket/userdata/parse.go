@@ -19,9 +19,11 @@ const (
 	settingsKey = "settings"
 	gzipMagic   = "\x1f\x8b"
 
-	// Decoding TOML takes time in the square of its keys.
-	maxKeys  = 10000
-	maxDepth = 32
+	// Decoding TOML takes time in the square of its keys, and encoding it
+	// repeats a table's name for each table inside.
+	maxNodes    = 20000
+	maxDepth    = 32
+	maxKeyBytes = 512
 )
 
 // A table is a TOML table as go-toml decodes it. User data stays untyped so
@@ -89,7 +91,8 @@ func unzip(name, content string) (input.Text, error) {
 func decode(text input.Text) (table, error) {
 	content := []byte(text.Content)
 	if !withinLimits(content) {
-		return nil, problem.Refuse("%s: past the limit of %d keys or %d levels; remove some settings", text.Name, maxKeys, maxDepth)
+		return nil, problem.Refuse("%s: past the limit of %d keys and values, %d levels, or %d bytes in a key; remove some settings",
+			text.Name, maxNodes, maxDepth, maxKeyBytes)
 	}
 	root := table{}
 	err := toml.Unmarshal(content, &root)
@@ -111,22 +114,26 @@ func decode(text input.Text) (table, error) {
 
 // withinLimits measures a document up to its first syntax error, in linear time.
 func withinLimits(content []byte) bool {
-	keys := 0
-	var fits func(node *unstable.Node, depth int) bool
-	fits = func(node *unstable.Node, depth int) bool {
-		for children := node.Children(); children.Next() && depth <= maxDepth; {
-			if child := children.Node(); child.Kind == unstable.Key {
-				keys++
-				depth++
-			} else if !fits(child, depth+1) {
-				return false
+	nodes := 0
+	var fits func(node *unstable.Node, depth, keyBytes int) bool
+	fits = func(node *unstable.Node, depth, keyBytes int) bool {
+		if node.Kind != unstable.KeyValue {
+			nodes++
+		}
+		for children := node.Children(); children.Next(); {
+			if key := children.Node(); key.Kind == unstable.Key {
+				depth, keyBytes = depth+1, keyBytes+len(key.Data)
 			}
 		}
-		return keys <= maxKeys && depth <= maxDepth
+		ok := nodes <= maxNodes && depth <= maxDepth && keyBytes <= maxKeyBytes
+		for children := node.Children(); ok && children.Next(); {
+			ok = fits(children.Node(), depth+1, keyBytes)
+		}
+		return ok
 	}
 	var parser unstable.Parser
 	for parser.Reset(content); parser.NextExpression(); {
-		if !fits(parser.Expression(), 0) {
+		if !fits(parser.Expression(), 0, 0) {
 			return false
 		}
 	}

@@ -140,9 +140,7 @@ func list(each shape) shape {
 		}
 		out := make([]any, len(items))
 		for i, item := range items {
-			if len(at.problems) < maxKeys {
-				out[i] = each(at.index(i), item)
-			}
+			out[i] = each(at.index(i), item)
 		}
 		return out
 	}

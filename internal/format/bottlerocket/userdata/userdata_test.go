@@ -222,17 +222,20 @@ func TestWhatIsNotUserDataIsRefused(t *testing.T) {
 	}
 	large := strings.Repeat("\n", int(input.TextLimit)+1)
 	for content, want := range map[string]string{
-		"#cloud-config\npassword: SECRET": "user data for cloud-init",
-		"<html>SECRET</html>":             "FILE:1: column 1: not valid TOML",
-		"[kubernetes]":                    "there is no settings table",
-		zipped(cluster)[:100]:             "FILE (gzip): unexpected EOF",
-		gzipMagic:                         "compress it again",
-		large:                             "larger than the limit of 1 MiB",
-		zipped(large):                     "larger than the limit of 1 MiB",
-		keys.String():                     "past the limit of 10000 keys",
-		strings.Repeat("a.", 5e5) + "a=1": "past the limit",
-		"a=" + strings.Repeat("[", 99) + strings.Repeat("]", 99): "32 levels",
-		"a=" + strings.Repeat("[", 1e6):                          "not valid TOML",
+		"#cloud-config\npassword: SECRET":        "user data for cloud-init",
+		"<html>SECRET</html>":                    "FILE:1: column 1: not valid TOML",
+		"[kubernetes]":                           "there is no settings table",
+		zipped(cluster)[:100]:                    "FILE (gzip): unexpected EOF",
+		gzipMagic:                                "compress it again",
+		large:                                    "larger than the limit of 1 MiB",
+		zipped(large):                            "larger than the limit of 1 MiB",
+		keys.String():                            "past the limit of 20000 keys and values",
+		"a=[" + strings.Repeat("{},", 3e5) + "]": "20000 keys and values",
+		"[" + strings.Repeat("a", 513) + "]":     "512 bytes in a key",
+		strings.Repeat("a", 300) + "={" + strings.Repeat("b", 300) + "=1}": "512 bytes in a key",
+		strings.Repeat("a.", 5e5) + "a=1":                                  "past the limit",
+		"a=" + strings.Repeat("[", 99) + strings.Repeat("]", 99):           "32 levels",
+		"a=" + strings.Repeat("[", 1e6):                                    "not valid TOML",
 	} {
 		_, err := ParseFile("FILE", content)
 		assertRefused(t, err, want)
