@@ -92,10 +92,14 @@ func loopOver(file *os.File) string {
 	if err != nil {
 		return ""
 	}
-	attached, _ := filepath.Glob("/sys/block/loop*/loop/backing_file")
-	for _, entry := range attached {
-		text, _ := os.ReadFile(entry)
-		backing, name := strings.TrimSuffix(string(text), "\n"), strings.Split(entry, "/")[3]
+	devices, _ := os.ReadDir("/sys/block")
+	for _, device := range devices {
+		name := device.Name()
+		text, err := os.ReadFile(filepath.Join("/sys/block", name, "loop/backing_file"))
+		if err != nil {
+			continue
+		}
+		backing := strings.TrimSuffix(string(text), "\n")
 		if other, err := os.Stat(backing); err == nil && os.SameFile(info, other) {
 			return "/dev/" + name
 		} else if err != nil && filepath.Base(backing) == filepath.Base(resolved) && isBackedBy(name, info) {

@@ -13,7 +13,7 @@ func identify(files image.Files) image.Kind {
 	// The link dangles where /usr is a filesystem of its own.
 	_, linked := files.Readlink("/etc/os-release")
 	switch {
-	case linked || img.Has("/etc/os-release", "/usr/lib/os-release"):
+	case linked || img.Has("/etc/os-release", "/usr/lib/os-release", "/etc/flatcar"):
 		return image.Linux
 	case img.Has("/bootconfig.data"):
 		return image.Bottlerocket

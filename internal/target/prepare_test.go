@@ -52,7 +52,7 @@ func TestNoDestinationCannotCommit(t *testing.T) {
 }
 
 func TestThingsInTheWay(t *testing.T) {
-	dir := linuxRoot(t, contents{"/etc/folder/": "", "/etc/file": "", "/etc/loop": "-> /etc/loop"})
+	dir := linuxRoot(t, contents{"/etc/folder/": "", "/etc/file": "", "/etc/loop": "-> /etc/loop", "/etc/masked": "-> /dev/null"})
 	for _, name := range []string{"/etc/fifo", "/etc/read"} {
 		must(t, unix.Mkfifo(dir+name, 0o644))
 	}
@@ -60,8 +60,9 @@ func TestThingsInTheWay(t *testing.T) {
 	with(t, dir, func(target *Target) {
 		_, found := target.Image(change.ScopeAll).Read("/etc/read")
 		same(t, false, found)
-		_, err := target.Prepare(change.ScopeAll, setOf(contents{"/etc/folder": "", "/etc/file/a": "", "/etc/loop/a": "", "/etc/fifo": ""}))
+		_, err := target.Prepare(change.ScopeAll, setOf(contents{"/etc/folder": "", "/etc/file/a": "", "/etc/loop/a": "", "/etc/fifo": "", "/etc/masked/a": ""}))
 		refused(t, err, "cannot change /etc/folder in the image: it is a folder, where a file should be")
+		refused(t, err, "a symlink leads to /dev/null")
 		refused(t, err, "/etc/file is a file, where a folder should be")
 		refused(t, err, "cannot read /etc/loop in the image: its symlinks form a loop")
 		refused(t, err, "cannot change /etc/fifo in the image: it is a FIFO")

@@ -95,12 +95,15 @@ func (v *view) source(name string) string {
 	if kept, touched := v.originals[name]; touched {
 		return kept
 	}
-	// What these hold belongs to a running kernel, not to the image.
-	live := strings.HasPrefix(name, "/dev/") || strings.HasPrefix(name, "/proc/") || strings.HasPrefix(name, "/sys/")
-	if live || name == v.home || path.Base(name) == stagingName || v.made[name] && len(v.names(name)) == 0 {
+	if isKernels(name) || name == v.home || path.Base(name) == stagingName || v.made[name] && len(v.names(name)) == 0 {
 		return ""
 	}
 	return name
+}
+
+// isKernels reports whether a path belongs to a running kernel, not to the image.
+func isKernels(name string) bool {
+	return strings.HasPrefix(name, "/dev/") || strings.HasPrefix(name, "/proc/") || strings.HasPrefix(name, "/sys/")
 }
 
 func (v *view) lstat(name string) fs.FileInfo {

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -41,6 +42,7 @@ type diskMedium struct {
 	volumes  map[int]*disk.Volume // by partition
 	sources  map[string]source    // by mount point
 	unlocked bool
+	leaving  sync.WaitGroup // read-only volumes that are being unmounted
 }
 
 func (m *diskMedium) partition(is func(disk.Partition) bool) (disk.Partition, bool) {
@@ -132,8 +134,13 @@ func (m *diskMedium) unlock(ctx context.Context, files tree) error {
 		return err
 	}
 	files.close()
-	if err := m.unmount(); err != nil {
-		return err
+	for number, volume := range m.volumes {
+		// They hold nothing to flush, and an unmount mostly waits. Only btrfs minds
+		// meeting one filesystem on two devices.
+		if m.leaving.Go(func() { _ = volume.Close() }); volume.Partition.Content.Type == disk.Btrfs {
+			m.leaving.Wait()
+		}
+		delete(m.volumes, number)
 	}
 	m.unlocked = true
 	for _, point := range slices.Sorted(maps.Keys(m.sources)) {
@@ -152,14 +159,12 @@ func (m *diskMedium) keepsOrder() bool {
 	return len(m.volumes) == 1 && m.sources["/"].Content.Journaled
 }
 
-func (m *diskMedium) unmount() (first error) {
-	for number, volume := range m.volumes {
+func (m *diskMedium) close() (first error) {
+	for _, volume := range m.volumes {
 		if err := volume.Close(); err != nil && first == nil {
 			first = fmt.Errorf("cannot flush and unmount %s %s: %w; check the device, and run again", m.disk.Path, source{Partition: volume.Partition}, cause(err))
 		}
-		delete(m.volumes, number)
 	}
-	return first
+	m.leaving.Wait()
+	return cmp.Or(first, m.disk.Close())
 }
-
-func (m *diskMedium) close() error { return cmp.Or(m.unmount(), m.disk.Close()) }
