@@ -15,7 +15,7 @@ RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache
     cp LICENSE /image/
 # Only the actions that can fetch USER_DATA_URLS speak HTTPS.
 RUN case $ACTION in write-bottlerocket-settings | write-bond-config) \
-        install -D -m 644 /etc/ssl/certs/ca-certificates.crt /image/etc/ssl/certs/ca-certificates.crt ;; \
+        mkdir -p /image/etc/ssl/certs && cp /etc/ssl/certs/ca-certificates.crt /image/etc/ssl/certs/ ;; \
     esac
 
 FROM scratch

@@ -1,0 +1,57 @@
+# A network for the whole fleet, which a machine's vendorData can add to or change.
+# Put your own name servers and routes in NETWORK_CONFIG.
+apiVersion: tinkerbell.org/v1alpha1
+kind: Template
+metadata:
+  name: tinknet-fleet-defaults
+spec:
+  data: |
+    {{- /* Tinkerbell logs each step's environment, so only Hardware's network fields go there. */}}
+    {{- $all := .Hardware.Metadata | toJson | fromJson }}
+    {{- $meta := pick $all "bonding_mode" "custom" }}
+    {{- $_ := set $meta "instance" (pick (dig "instance" dict $all) "hostname" "ips" "tags") }}
+    {{- $spec := dict "interfaces" .Hardware.Interfaces "metadata" $meta "vendorData" .Hardware.VendorData }}
+    {{- $annotations := pick (dig "hardware" "metadata" "annotations" dict .) "tinknet/network-config" }}
+    version: "0.1"
+    name: fleet-defaults
+    global_timeout: 1800
+    tasks:
+      - name: install
+        worker: "{{ .device_1 }}"
+        volumes: ["/dev:/dev", "/worker:/worker"]
+        environment:
+          DEST_DISK: "{{ index .Hardware.Disks 0 }}"
+          HARDWARE: |
+            {{ dict "kind" "Hardware" "metadata" (dict "annotations" $annotations) "spec" $spec | toJson }}
+          NETWORK_CONFIG: |
+            network:
+              version: 2
+              bonds:
+                bond0:
+                  interfaces: [port0, port1]
+                  parameters: {mode: 802.3ad, lacp-rate: fast, transmit-hash-policy: layer3+4}
+                  mtu: 9000
+                  nameservers:
+                    addresses: [192.0.2.53]
+                    search: [example.org]
+                  routes:
+                    - {to: 198.51.100.192/26, via: 192.0.2.2}
+        actions:
+          - name: stream image
+            image: quay.io/tinkerbell/actions/image2disk:latest
+            timeout: 900
+            environment:
+              IMG_URL: {{ .image_url | quote }}
+              COMPRESSED: "true"
+          - name: write network
+            image: "{{ .registry }}/tinknet/write-bond-config:{{ .version }}"
+            timeout: 120
+          - name: reboot
+            image: ghcr.io/jacobweinstock/waitdaemon:latest
+            timeout: 90
+            pid: host
+            command: [reboot]
+            volumes: ["/var/run/docker.sock:/var/run/docker.sock"]
+            environment:
+              IMAGE: alpine
+              WAIT_SECONDS: "10"

@@ -1,0 +1,192 @@
+//go:build lab
+
+package tinkerbell
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"tinknet/tests/lab"
+	"tinknet/tests/ship/rig"
+)
+
+// secret is put in every field of Hardware that is known to hold one.
+const secret = "do-not-log-this"
+
+// eksWorkflow has the fields of EKS Anywhere's type, so strict decoding refuses what it would drop.
+type eksWorkflow struct {
+	Version       string `json:"version"`
+	Name          string `json:"name"`
+	ID            string `json:"id"`
+	GlobalTimeout int    `json:"global_timeout"`
+	Tasks         []struct {
+		Name        string            `json:"name"`
+		Worker      string            `json:"worker"`
+		Volumes     []string          `json:"volumes,omitempty"`
+		Environment map[string]string `json:"environment,omitempty"`
+		Actions     []struct {
+			Name        string            `json:"name"`
+			Image       string            `json:"image"`
+			Timeout     int               `json:"timeout"`
+			Pid         string            `json:"pid,omitempty"`
+			Environment map[string]string `json:"environment,omitempty"`
+		} `json:"actions"`
+	} `json:"tasks"`
+}
+
+// manifests names the files of a folder as manifest takes them.
+func manifests(t *testing.T, folder string) []string {
+	t.Helper()
+	paths, err := filepath.Glob(lab.Path(t, folder+"/*.yaml"))
+	rig.Must(t, err)
+	for i, path := range paths {
+		paths[i] = folder + "/" + strings.TrimSuffix(filepath.Base(path), ".yaml")
+	}
+	return paths
+}
+
+// applyTemplates applies all of templates/, and gives each Template's text by its name.
+func (c *cluster) applyTemplates(t *testing.T) map[string]string {
+	t.Helper()
+	var documents []string
+	texts := map[string]string{}
+	for _, name := range manifests(t, "templates") {
+		for document := range strings.SplitSeq(manifest(t, name), "\n---\n") {
+			if strings.Contains(document, "\nkind: TinkerbellTemplateConfig\n") {
+				document = asEKSAnywhereSends(t, document)
+			}
+			var template struct {
+				Metadata struct{ Name string }
+				Spec     struct{ Data string }
+			}
+			rig.Must(t, yaml.Unmarshal([]byte(document), &template))
+			documents, texts[template.Metadata.Name] = append(documents, document), template.Spec.Data
+		}
+	}
+	c.mustApply(t, documents...)
+	return texts
+}
+
+// asEKSAnywhereSends makes a Template of a TinkerbellTemplateConfig with the library that EKS Anywhere
+// uses, which changes how values are quoted before they are rendered.
+func asEKSAnywhereSends(t *testing.T, document string) string {
+	t.Helper()
+	var config struct {
+		APIVersion, Kind string
+		Metadata         map[string]string
+		Spec             struct{ Template eksWorkflow }
+	}
+	rig.Must(t, yaml.UnmarshalStrict([]byte(document), &config))
+	data, err := yaml.Marshal(config.Spec.Template)
+	rig.Must(t, err)
+	template, err := yaml.Marshal(map[string]any{
+		"apiVersion": "tinkerbell.org/v1alpha1", "kind": "Template", "metadata": config.Metadata,
+		"spec": map[string]string{"data": string(data)},
+	})
+	rig.Must(t, err)
+	return string(template)
+}
+
+// applyHardware applies a file of hardware/, and adds secrets to its first machine, whose name it gives.
+func (c *cluster) applyHardware(t *testing.T, file string) string {
+	t.Helper()
+	names := strings.Fields(c.run(t, "apply", "--validate=strict", "--output=name", "--filename", lab.Path(t, file+".yaml")))
+	first := names[slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, "hardware") })]
+	c.run(t, "patch", first, "--type=merge", "--patch", strings.ReplaceAll(`{
+		"metadata": {"annotations": {"example.com/token": "SECRET"}},
+		"spec": {"userData": "SECRET", "metadata": {"instance": {"userdata": "SECRET", "crypted_root_password": "SECRET"}}}
+	}`, "SECRET", secret))
+	return filepath.Base(first)
+}
+
+// TestTink has tink's controller render every example.
+func TestTink(t *testing.T) {
+	c := newTink(t)
+	c.testExamples(t, func(e example) bool { return !e.monorepoOnly }, func(t *testing.T, template, _, hardware string) task {
+		name := template + "-" + hardware
+		c.mustApply(t, workflowManifest(t, name, template, hardware, hardwareMap(bootMAC)))
+		c.eventually(t, "wait", "workflow/"+name, "--for=jsonpath={.status.conditions[0].type}")
+		status := c.status(t, name)
+		if status.State != pending {
+			t.Fatalf("not rendered: %+v", status.Conditions)
+		}
+		return status.Tasks[0]
+	})
+
+	t.Run("the monorepo's fields are refused", func(t *testing.T) {
+		err := c.apply(manifest(t, "hardware/configmap-layer"))
+		if err == nil || !strings.Contains(err.Error(), `unknown field "spec.references"`) {
+			t.Errorf("got %v, want spec.references to be unknown", err)
+		}
+	})
+}
+
+// TestMonorepo has the monorepo's CRDs and its rendering code, but not its controller: monorepoData
+// stands in for that.
+func TestMonorepo(t *testing.T) {
+	renderer := monorepoRenderer(t)
+	c := newCluster(t, moduleDir(t, monorepoModule)+"/crd/bases/v1alpha1")
+	render := func(t *testing.T, text string, data map[string]any) (string, error) {
+		input, err := json.Marshal(map[string]any{"template": text, "data": data})
+		rig.Must(t, err)
+		cmd := c.Command(nil, renderer)
+		cmd.Stdin = strings.NewReader(string(input))
+		return rig.Try(cmd)
+	}
+	texts := c.testExamples(t, func(example) bool { return true }, func(t *testing.T, _, text, hardware string) task {
+		output, err := render(t, text, c.monorepoData(t, hardware))
+		rig.Must(t, err)
+		var tasks []task
+		rig.Must(t, json.Unmarshal([]byte(output), &tasks))
+		return tasks[0]
+	})
+
+	t.Run("a denied reference fails the rendering", func(t *testing.T) {
+		data := c.monorepoData(t, c.applyHardware(t, "hardware/configmap-layer"))
+		data["references"] = map[string]any{}
+		_, err := render(t, texts["tinknet-configmap-layer"], data)
+		if err == nil || !strings.Contains(err.Error(), `no entry for key "network"`) {
+			t.Errorf("got %v, want the missing reference to be named", err)
+		}
+	})
+}
+
+// monorepoData is what the monorepo's controller shows a Template, where every reference is allowed.
+func (c *cluster) monorepoData(t *testing.T, name string) map[string]any {
+	t.Helper()
+	var hardware struct {
+		Spec struct {
+			Disks                []struct{ Device string }
+			Interfaces, Metadata any
+			UserData, VendorData string
+			References           map[string]struct{ Resource, Namespace, Name string }
+		}
+	}
+	var whole any
+	c.get(t, &hardware, "hardware", name)
+	c.get(t, &whole, "hardware", name)
+	spec := hardware.Spec
+
+	var disks []string
+	for _, disk := range spec.Disks {
+		disks = append(disks, disk.Device)
+	}
+	references := map[string]any{}
+	for key, to := range spec.References {
+		var referenced any
+		c.get(t, &referenced, "--namespace", to.Namespace, to.Resource, to.Name)
+		references[key] = referenced
+	}
+	data := map[string]any{"hardware": whole, "references": references, "Hardware": map[string]any{
+		"Disks": disks, "Interfaces": spec.Interfaces, "Metadata": spec.Metadata, "UserData": spec.UserData, "VendorData": spec.VendorData,
+	}}
+	for key, value := range hardwareMap(bootMAC) {
+		data[key] = value
+	}
+	return data
+}

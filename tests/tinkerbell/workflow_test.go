@@ -1,0 +1,197 @@
+//go:build lab
+
+package tinkerbell
+
+import (
+	"fmt"
+	"net/netip"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"tinknet/tests/lab"
+	"tinknet/tests/ship/rig"
+)
+
+// The machine is hardware/one-mac.yaml. Its second port is on another network.
+const (
+	bootMAC, otherMAC, peerMAC = "52:54:00:00:61:01", "52:54:00:00:61:02", "52:54:00:00:61:03"
+
+	nodeAddress   = "192.0.2.61"
+	serverAddress = "192.0.2.2"
+	grpcAuthority = serverAddress + ":42113"
+)
+
+// A site is Tinkerbell and its registry, cabled to a switch, and a machine in the hook environment.
+type site struct {
+	*cluster
+	sw   *lab.Switch
+	node *lab.Node
+}
+
+// TestWorkflows runs the templates as they are, in one boot of the hook environment, and then boots
+// what they wrote.
+func TestWorkflows(t *testing.T) {
+	s := site{cluster: newTink(t)}
+	tap := lab.NewTap(t, s.Name, "tap0")
+	lab.Host(t, "ip", "-n", s.Name, "address", "add", serverAddress+"/24", "dev", "tap0")
+	lab.Host(t, "ip", "-n", s.Name, "link", "set", "tap0", "up")
+	s.Serve(t, "tink-server", s.env, tinkProgram(t, "tink-server"), "--grpc-authority="+grpcAuthority, "--http-authority=127.0.0.1:42114")
+	s.ServeRegistry(t)
+	images := publish(t, s.Namespace)
+	s.mustApply(t, manifest(t, "hardware/one-mac"), manifest(t, "templates/discovered-ports"), manifest(t, "templates/proven-bond"))
+	s.patchHardware(t, `{"op": "replace", "path": "/spec/disks/0/device", "value": "/dev/vdb"}`)
+
+	lag := func(ports ...int) lab.Group { return lab.Group{Ports: ports, LAG: lab.Fallback, Untagged: 10} }
+	other, uplink := lab.Group{Ports: []int{2}, Untagged: 20}, lab.Group{Ports: []int{4}, Untagged: 10}
+	s.sw = lab.NewSwitch(t, lab.SwitchConfig{
+		Groups: []lab.Group{lag(1), other, lag(3), uplink},
+		VLANs:  []lab.VLAN{{ID: 10, Gateways: []string{"192.0.2.1/24"}, Leases: map[string]string{bootMAC: nodeAddress}}, {ID: 20}},
+		Taps:   map[int]*os.File{4: tap},
+		LLDP:   true,
+	})
+	nics := []lab.NIC{{MAC: bootMAC, Port: 1}, {MAC: otherMAC, Port: 2}, {MAC: peerMAC, Port: 3}}
+	disk, spare := lab.NewDisk(t, "debian12-netplan"), lab.NewDisk(t, "debian12-netplan")
+	s.node = lab.Start(t, s.sw, lab.NodeConfig{
+		Disk: lab.NewDisk(t, "docker-hook"), ExtraDisks: []string{disk, spare}, NICs: nics, Init: lab.NoInit, MemoryMB: 1024,
+		KernelArgs: "hw_addr=" + bootMAC + " grpc_authority=" + grpcAuthority,
+	})
+	s.startWorker(t, images)
+
+	t.Log("with its legs in two LAGs, the machine fails before the disk is written")
+	log := s.runWorkflow(t, "miscabled", "discovered-ports", "", failed, pending, pending, pending)
+	if last := log[len(log)-1]; !strings.Contains(last, "refused, nothing was changed") || !strings.Contains(last, "LAG") {
+		t.Errorf("the last line does not give the cause: %s", last)
+	}
+	s.node.Run(t, "sync")
+	lab.Host(t, "cmp", disk, spare)
+
+	t.Log("cabled as it should be, it succeeds")
+	s.sw.Regroup(t, lag(1, 3), other, uplink)
+	s.node.Reaches(t, lab.Ping{To: serverAddress})
+	s.runWorkflow(t, "install", "discovered-ports", "", succeeded, succeeded, succeeded, succeeded)
+
+	// These write the spare, so that the boot below judges the Workflow above.
+	s.patchHardware(t, `{"op": "replace", "path": "/spec/disks/0/device", "value": "/dev/vdc"}`,
+		`{"op": "add", "path": "/spec/interfaces/-", "value": {"dhcp": {"mac": "`+peerMAC+`"}}}`)
+	t.Log("a Workflow goes on after apply-bond has checked the bond, and has put the ports back")
+	s.runWorkflow(t, "check", "proven-bond", "", succeeded, succeeded, succeeded, succeeded)
+	if port := s.node.State(t).Link(bootMAC); port.Master != "" || !hasNodeAddress(port) {
+		t.Errorf("after the check, the boot port is %+v", port)
+	}
+	t.Log("and goes on over the bond after apply-bond has kept it")
+	s.runWorkflow(t, "keep", "proven-bond", "keep", succeeded, succeeded, succeeded, succeeded)
+	s.wantBond(t)
+
+	t.Log("the disk boots onto the bond, against a switch that passes nothing else")
+	s.node.Shutdown(t)
+	s.sw.Regroup(t, lab.Group{Ports: []int{1, 3}, LAG: lab.Strict, Untagged: 10}, other, uplink)
+	s.node.PowerOn(t, lab.NodeConfig{Disk: disk, NICs: nics})
+	s.node.WaitBooted(t)
+	s.wantBond(t)
+}
+
+func (s site) patchHardware(t *testing.T, operations ...string) {
+	t.Helper()
+	s.run(t, "patch", "hardware", "one-mac", "--type=json", "--patch=["+strings.Join(operations, ",")+"]")
+}
+
+func hasNodeAddress(link lab.Link) bool {
+	return slices.Contains(link.Addresses, netip.MustParsePrefix(nodeAddress+"/24"))
+}
+
+func (s site) wantBond(t *testing.T) {
+	t.Helper()
+	s.node.WaitAggregated(t, "bond0", bootMAC, peerMAC)
+	s.node.Reaches(t, lab.Ping{To: serverAddress, From: "bond0"})
+	if bond := s.node.State(t).Link("bond0"); bond.MAC != bootMAC || !hasNodeAddress(bond) {
+		t.Errorf("bond0 lacks the boot port's MAC or address: %+v", bond)
+	}
+}
+
+// publish pushes the images that the templates name, and gives their names within the registry. Those
+// of other projects are stood in for by one that only says that it ran.
+func publish(t *testing.T, namespace rig.Namespace) []string {
+	t.Helper()
+	images := []string{"quay.io/tinkerbell/actions/image2disk:latest", "ghcr.io/jacobweinstock/waitdaemon:latest"}
+	engine := namespace.NewEngine(t)
+	for _, image := range images {
+		engine.Import(t, rig.Registry+"/"+image, []string{"-C", rig.Busybox(t), "bin"}, `ENTRYPOINT ["/bin/echo", "stand-in"]`)
+		engine.Docker(t, "push", rig.Registry+"/"+image)
+	}
+	actions := []string{"detect-nics", "apply-bond", "write-bond-config"}
+	engine.ImportBuilder(t, "amd64")
+	engine.Make(t, "push", "ARCHES=amd64", "ACTIONS="+strings.Join(actions, " "), "INSECURE=1",
+		"REGISTRY="+rig.Registry+"/"+imageRegistry, "VERSION="+imageVersion)
+	for _, action := range actions {
+		images = append(images, imageRegistry+"/tinknet/"+action+":"+imageVersion)
+	}
+	return images
+}
+
+func (s site) startWorker(t *testing.T, images []string) {
+	t.Helper()
+	const mirror = serverAddress + ":" + rig.RegistryPort
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(s.node.Try(t, "tail -n 15 /run/dockerd.log; tail -n 60 /run/worker.log").Output)
+		}
+	})
+	s.node.Copy(t, tinkProgram(t, "tink-worker"), "/usr/local/bin/tink-worker")
+	// An emulated switch's timers run late, and the templates leave these two at their defaults.
+	s.node.WriteFile(t, "/worker/tinknet/env", []byte("LISTEN=80s\nDEADLINE=90s\n"), 0o644)
+	s.node.Run(t, `mount -t cgroup2 cgroup /sys/fs/cgroup; mkdir -p /dev/pts; mount -t devpts pts /dev/pts
+modprobe -a overlay bridge veth loop
+hook-boot true
+dockerd >/run/dockerd.log 2>&1 &`)
+	s.node.Reaches(t, lab.Ping{To: serverAddress})
+	s.node.WaitFor(t, "test -S /run/docker.sock && docker version")
+	// The worker pulls again, but then unpacking under emulation does not count against a step's time-out.
+	for _, image := range images {
+		s.node.WaitFor(t, "docker pull "+mirror+"/"+image)
+	}
+	// The worker puts its --docker-registry before every image's name.
+	s.node.Run(t, fmt.Sprintf("tink-worker --id %s --tinkerbell-grpc-authority %s --tinkerbell-tls=false --docker-registry %s >>/run/worker.log 2>&1 &",
+		bootMAC, grpcAuthority, mirror))
+}
+
+// runWorkflow wants a Workflow's steps to end in these states, and gives the lines that they printed.
+func (s site) runWorkflow(t *testing.T, name, template, apply string, want ...string) []string {
+	t.Helper()
+	values := hardwareMap(bootMAC)
+	if apply != "" {
+		values["apply"] = apply
+	}
+	s.node.Run(t, ": >/run/worker.log")
+	s.mustApply(t, workflowManifest(t, name, "tinknet-"+template, "one-mac", values))
+
+	var status workflowStatus
+	// The first step alone may take minutes, so each has a wait of its own.
+	for i := range len(want) + 1 {
+		lab.Eventually(t, func() error {
+			status = s.status(t, name)
+			stepDone := i < len(want) && len(status.Tasks) > 0 && status.Tasks[0].Actions[i].Status == succeeded
+			if stepDone || status.ended() {
+				return nil
+			}
+			return fmt.Errorf("%s is at %+v", name, status)
+		})
+		if status.ended() {
+			break
+		}
+	}
+	var got []string
+	for _, step := range status.Tasks[0].Actions {
+		got = append(got, step.Status)
+	}
+	if diff := cmp.Diff(want, got); diff != "" || (status.State == succeeded) == slices.Contains(want, failed) {
+		t.Fatalf("%s ended in %s, and its steps (-want +got):\n%s", name, status.State, diff)
+	}
+	// The worker's own lines are JSON.
+	log := s.node.Run(t, `grep -v '^{' /run/worker.log`)
+	t.Log(log)
+	return strings.Split(strings.TrimSpace(log), "\n")
+}
