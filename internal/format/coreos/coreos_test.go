@@ -59,11 +59,11 @@ func TestRoutesOnly(t *testing.T) {
 		{"a bond in the boot entry", route, "", bonded, added[1:] + "bond0 " + forcePersist},
 		{"nothing twice", route, bonded + added + "bond0 " + forcePersist, "", bonded + added + "bond0 " + forcePersist},
 		{"the flag was off", "", forcePersist + "=0", "", forcePersist + "=0 " + forcePersist},
-		{"IPv6", `vlans: {vlan5: {routes: [{to: "2001:db8:1::/48", via: "2001:db8::1"}, {to: "2001:db8:2::/48"}]}}`, "vlan=vlan5:eno1", "",
-			"vlan=vlan5:eno1 rd.route=[2001:db8:1::/48]:[2001:db8::1]:vlan5 rd.route=[2001:db8:2::/48]::vlan5 " + forcePersist},
+		{"IPv6", `vlans: {vlan5: {routes: [{to: "2001:db8:1::/48", via: "2001:db8::1"}, {to: "2001:db8:2::/48"}]}}`, "ip=[2001:db8::9]:::64::vlan5:none", "",
+			"ip=[2001:db8::9]:::64::vlan5:none rd.route=[2001:db8:1::/48]:[2001:db8::1]:vlan5 rd.route=[2001:db8:2::/48]::vlan5 " + forcePersist},
 		{"a renamed port", port, "ifname=lan0:52:54:00:00:00:0A ip=lan0:dhcp", "", "ifname=lan0:52:54:00:00:00:0A ip=lan0:dhcp" + added + "lan0 " + forcePersist},
-		{"a port by MAC", port, "ip=[2001:db8::9]:::64::52-54-00-00-00-0A:none", "",
-			"ip=[2001:db8::9]:::64::52-54-00-00-00-0A:none" + added + "52-54-00-00-00-0A " + forcePersist},
+		{"a port by MAC", port, "ip=192.0.2.9:::24::52-54-00-00-00-0A:none", "",
+			"ip=192.0.2.9:::24::52-54-00-00-00-0A:none" + added + "52-54-00-00-00-0A " + forcePersist},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			set, err := addRoutes(t, test.yaml, files{firstbootFile: script(test.before), entry: "options rw $ignition_firstboot " + test.options + "\n"})
@@ -72,8 +72,11 @@ func TestRoutesOnly(t *testing.T) {
 			}
 			var want change.Set
 			want.Write(firstbootFile, 0o644, script(test.want))
-			if diff := cmp.Diff(want, set); diff != "" {
+			if diff := cmp.Diff(want.Files, set.Files); diff != "" {
 				t.Error(diff)
+			}
+			if flagAlone := test.yaml == ""; flagAlone != (len(set.Warnings) > 0) {
+				t.Errorf("the warnings are %q", set.Warnings)
 			}
 		})
 	}
@@ -105,6 +108,7 @@ func TestRefusals(t *testing.T) {
 		{port, files{firstbootFile: script("ip=eno1:dhcp")}, []string{"ethernets.port0: a route in the kernel arguments must name the port as they do"}},
 		{"bonds: {bond0: {routes: [{to: 10.0.0.0/8, via: 192.0.2.2, metric: 5, table: 9}]}}", fresh,
 			[]string{"bonds.bond0.routes[0].table: rd.route= holds only", "bonds.bond0.routes[0].metric"}},
+		{`bonds: {bond0: {routes: [{to: "2001:db8:1::/48", via: "2001:db8::1"}]}}`, fresh, []string{"give bond0 no address of the family of 2001:db8:1::/48"}},
 		{"bonds: {bond0: {routes: [" + many.String() + "]}}", fresh, []string{"the kernel keeps 2047"}},
 		{route, files{firstbootFile: "\n" + script("$mine")}, []string{"ignition.firstboot:2: cannot merge kernel arguments with this line: its value depends on a variable"}},
 	} {

@@ -10,6 +10,11 @@ import (
 
 const variable = "ignition_network_kcmdline"
 
+var (
+	assignment    = regexp.MustCompile(`^(?:set[ \t]+)?` + variable + `=(.*)$`)
+	selfReference = regexp.MustCompile(`^(\{` + variable + `\}|` + variable + `\b)`)
+)
+
 // firstboot is ignition.firstboot, a script that GRUB sources.
 type firstboot struct {
 	others string // the lines that do not concern the variable
@@ -19,7 +24,6 @@ type firstboot struct {
 // parseFirstboot reads the assignments that installers and people write. It
 // refuses any other use of the variable, whose value only GRUB could tell.
 func parseFirstboot(text string) (firstboot, error) {
-	assignment := regexp.MustCompile(`^(?:set[ \t]+)?` + variable + `=(.*)$`)
 	var script firstboot
 	var others strings.Builder
 	number := 0
@@ -73,7 +77,7 @@ func unquote(rest, previous string) (string, error) {
 			word.WriteByte(rest[0])
 			rest = rest[1:]
 		case c == '$':
-			name := regexp.MustCompile(`^(\{` + variable + `\}|` + variable + `\b)`).FindString(rest)
+			name := selfReference.FindString(rest)
 			if name == "" || !quoted || word.Len()+len(previous) > longestCommandLine {
 				return "", errors.New("its value depends on a variable")
 			}

@@ -41,11 +41,19 @@ func routesOnly(n *network.Network, boot boot, img image.Image) (change.Set, []s
 				problems.Addf(fmt.Sprintf("%s.routes[%d].%s", l.Path(), i, key),
 					"rd.route= holds only a destination, a gateway and a link; remove %s or use SCOPE=all", key)
 			}
+			if boot.onlyOtherFamily(name, route.To.Addr()) {
+				problems.Addf(fmt.Sprintf("%s.routes[%d].to", l.Path(), i),
+					"the kernel arguments give %s no address of the family of %s, so the route would not apply; add one with ip=, or remove the route", name, route.To)
+			}
 			args = append(args, routeArgument(route, name))
 		}
 	}
 	if len(args) > 0 && len(img.List(profileDir)) > 0 {
 		problems.Addf("SCOPE", "the boot partition has profiles in %s, which replace the kernel arguments' network and so these routes; put the routes in those profiles, or use SCOPE=all", profileDir)
+	}
+	if len(args) == 0 {
+		set.Warnings = append(set.Warnings, "no route was given: "+forcePersist+
+			" keeps the first boot's network, but a route-NAME file from Ignition or a MachineConfig does not attach to it; give such routes to tinknet")
 	}
 	return set, args, problems.Err()
 }
@@ -115,6 +123,26 @@ func (b boot) links() map[string]string {
 		}
 	}
 	return links
+}
+
+// onlyOtherFamily reports whether the kernel arguments give a link addresses,
+// all of them static and of the other family than addr.
+func (b boot) onlyOtherFamily(name string, addr netip.Addr) bool {
+	other := false
+	for _, arg := range b.args() {
+		value, isIP := strings.CutPrefix(arg, "ip=")
+		field := fields(value)
+		if !isIP || field(0) != name && field(5) != name {
+			continue
+		}
+		text, _, _ := strings.Cut(field(0), "/")
+		address, err := netip.ParseAddr(text)
+		if err != nil || address.Is6() == addr.Is6() || field(6) != "none" && field(6) != "off" {
+			return false
+		}
+		other = true
+	}
+	return other
 }
 
 // fields splits a value at the colons outside brackets. A missing field is empty.

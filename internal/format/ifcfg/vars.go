@@ -9,6 +9,8 @@ import (
 	"tinknet/internal/image"
 )
 
+var doubleQuoted = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`")
+
 // vars is the text of a file of shell variables.
 type vars struct{ strings.Builder }
 
@@ -18,7 +20,7 @@ func (v *vars) set(key string, value any) {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.:/-"
 	text := fmt.Sprint(value)
 	if strings.Trim(text, plain) != "" {
-		text = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`").Replace(text) + `"`
+		text = `"` + doubleQuoted.Replace(text) + `"`
 	}
 	if text != "" {
 		v.WriteString(key + "=" + text + "\n")

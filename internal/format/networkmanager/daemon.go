@@ -37,6 +37,9 @@ func Inspect(img image.Image) Daemon {
 	if d.Version == nil {
 		d.Version = img.DebVersion("network-manager")
 	}
+	if img.Preview {
+		d.Version = image.Version{1, int(newest)}
+	}
 	return d
 }
 
@@ -130,20 +133,21 @@ func dropIn(file ini.File) change.File {
 	return change.File{Path: confFile, Mode: 0o644, Content: []byte(format.Header + file.String()), SELinuxType: "NetworkManager_etc_t"}
 }
 
+var specEscaper = strings.NewReplacer(`\`, `\\`, ",", `\,`, ";", `\;`)
+
 // deviceSpecs selects a link in NetworkManager.conf's device list format.
 func deviceSpecs(l *network.Link) []string {
-	escape := strings.NewReplacer(`\`, `\\`, ",", `\,`, ";", `\;`).Replace
 	switch {
 	case !l.Match.MAC.IsZero():
 		return []string{"mac:" + l.Match.MAC.String()}
 	case l.Name() != "":
-		return []string{"interface-name:=" + escape(l.Name())}
+		return []string{"interface-name:=" + specEscaper.Replace(l.Name())}
 	case l.Match.Name != "":
-		return []string{"interface-name:" + escape(l.Match.Name)}
+		return []string{"interface-name:" + specEscaper.Replace(l.Match.Name)}
 	}
 	specs := make([]string, len(l.Match.Drivers))
 	for i, driver := range l.Match.Drivers {
-		specs[i] = "driver:" + escape(driver)
+		specs[i] = "driver:" + specEscaper.Replace(driver)
 	}
 	return specs
 }

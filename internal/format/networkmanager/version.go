@@ -25,6 +25,8 @@ const (
 	sinceBareRoutes    release = 36 // in a family in which the link has no address
 	sinceVRFs          release = 36 // the device is from 1.24, but it holds unreachable routes
 	sinceThrowRoutes   release = 38
+
+	newest = sinceThrowRoutes // later releases take the same files
 )
 
 func (r release) String() string { return fmt.Sprintf("NetworkManager 1.%d", int(r)) }
