@@ -188,6 +188,8 @@ func TestReport(t *testing.T) {
 		{"port": "port0", "mac": "52:54:00:00:01:01", "lag": "bond0", "lacp": true, "untagged": true, "tagged_vlans": [30], "mtu": 9000},
 		{"port": "port1", "mac": "52:54:00:00:01:02", "lag": "bond0", "lacp": true, "untagged": true, "tagged_vlans": [30], "mtu": 9000}],
 	"files": [
+		{"path": "/etc/systemd/network/10-netplan-port0.link.d/tinknet.conf", "action": "created", "mode": "0644"},
+		{"path": "/etc/systemd/network/10-netplan-port1.link.d/tinknet.conf", "action": "created", "mode": "0644"},
 		{"path": "/etc/netplan/90-tinknet.yaml", "action": "created", "mode": "0600"},
 		{"path": "/etc/cloud/cloud.cfg.d/99-tinknet-network.cfg", "action": "created", "mode": "0644"}]}`
 	decode := func(text string) (report map[string]any) {

@@ -111,9 +111,12 @@ func render(_ context.Context, req format.Request, img image.Image) (change.Set,
 	if len(problems) > 0 {
 		return set, problems.Err()
 	}
-	for _, vrf := range req.Network.OfKind(network.VRF) {
-		if r.limitedVRFs() {
-			set.Files = append(set.Files, vrfDropIn(vrf))
+	for _, l := range req.Network.Links {
+		switch {
+		case l.Kind == network.VRF && r.limitedVRFs():
+			set.Files = append(set.Files, vrfDropIn(l))
+		case l.Kind == network.Ethernet && l.Name() == "" && (l.MTU != 0 || len(l.Carried) > 0):
+			set.Files = append(set.Files, namingDropIn(l))
 		}
 	}
 	if len(allCarried(req.Network)) > 0 {
@@ -138,16 +141,4 @@ func checkBackend(n *network.Network, img image.Image) error {
 // usesNetworkManager relies on the planner: it carries no renderer but that one.
 func usesNetworkManager(n *network.Network) bool {
 	return slices.ContainsFunc(allCarried(n), func(c placedKey) bool { return slices.Equal(c.Keys, []string{"renderer"}) })
-}
-
-// vrfDropIn gives networkd what netplan before 0.107.1 cannot say of a VRF: it
-// has no optional key there, and up to 0.106 crashes on a VRF's own routes.
-func vrfDropIn(vrf *network.Link) change.File {
-	unit := networkd.Routes(vrf.Routes)
-	unit.Section("Link").Set("RequiredForOnline", "no")
-	return change.File{
-		Path:    networkd.Dir + "10-netplan-" + vrf.ID + ".network.d/tinknet.conf",
-		Mode:    0o644,
-		Content: []byte(format.Header + unit.String()),
-	}
 }
