@@ -61,6 +61,7 @@ bonds:
       - {to: "::/0", via: "2001:db8:10::1"}
       - {to: 198.51.100.128/27, via: 198.51.100.190, on-link: true}
       - {to: 198.51.100.160/28, type: blackhole}
+      ` + lateRoute + `
 vlans:
   storage:
     id: 20
@@ -96,6 +97,9 @@ bridges:
     parameters: {stp: false, priority: 4096, ageing-time: 120, path-cost: {vlan30: 7}}
 `
 
+// lateRoute is what Steps leaves to SCOPE=routes.
+const lateRoute = "- {to: 198.51.100.176/28, via: 192.0.2.1}"
+
 const vrfLayer = `
 vrfs:
   blue: {table: 140, interfaces: [bond0.40]}
@@ -118,6 +122,13 @@ func (r Rich) Env() lab.Env {
 		env["NETWORK_CONFIG"] += vrfLayer
 	}
 	return env
+}
+
+// Steps returns the settings of two runs that add up to Env. The second has SCOPE=routes.
+func (r Rich) Steps() []lab.Env {
+	first := r.Env()
+	first["NETWORK_CONFIG"] = strings.Replace(first["NETWORK_CONFIG"], lateRoute, "", 1)
+	return []lab.Env{first, {"SCOPE": "routes", "NETWORK_CONFIG": "bonds:\n  bond0:\n    routes:\n    " + lateRoute}}
 }
 
 // Switch returns the other end of the cables.
