@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"tinknet/internal/format/bottlerocket"
 	"tinknet/internal/format/formattest"
@@ -66,10 +67,11 @@ func BenchmarkAgainstCloudInit(b *testing.B) {
 	}
 }
 
-// measure runs write-bond-config, and reports its peak memory beside its time.
+// measure runs write-bond-config, and reports its peak memory and CPU time too.
 // GNU time starts it, because a child of this process would inherit our peak.
 func measure(b *testing.B, prepare func() lab.Env) {
 	action, peak := lab.ActionPath(b, "write-bond-config"), 0
+	var cpu time.Duration
 	for b.Loop() {
 		b.StopTimer()
 		var kilobytes strings.Builder
@@ -85,8 +87,10 @@ func measure(b *testing.B, prepare func() lab.Env) {
 			b.Fatal(err, kilobytes.String())
 		}
 		peak = max(peak, size)
+		cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	}
 	b.ReportMetric(float64(peak)*1024/1e6, "peak-MB")
+	b.ReportMetric(cpu.Seconds()*1000/float64(b.N), "cpu-ms/op")
 }
 
 func write(b *testing.B, path, content string) string {

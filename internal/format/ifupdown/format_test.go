@@ -110,6 +110,21 @@ func TestDHCPIdentifiesByMAC(t *testing.T) {
 	}
 }
 
+func TestStatedNameServersOutliveALease(t *testing.T) {
+	const both = `ethernets: {eno1: {dhcp4: true, accept-ra: false, nameservers: {addresses: [192.0.2.53], search: [example.com]}}}`
+	set, err := renderAll(t, both, debian(t, files{"/sbin/dhcpcd": ""}, "/sbin/dhclient"))
+	if got := formattest.Content(set, "/etc/resolv.conf.head"); err != nil || got != format.Header+"nameserver 192.0.2.53\nsearch example.com\n" {
+		t.Errorf("for dhcpcd, got %q, %v", got, err)
+	}
+	if got := formattest.Content(set, ourFile); !strings.Contains(got, "--noipv6rs") {
+		t.Errorf("dhcpcd would accept advertisements:\n%s", got)
+	}
+	set, err = renderAll(t, both, debian(t, nil))
+	if err != nil || !strings.Contains(strings.Join(set.Warnings, ""), "will replace the stated ones") {
+		t.Errorf("for dhclient, got %q, %v", set.Warnings, err)
+	}
+}
+
 func TestEnablesTheService(t *testing.T) {
 	if got := written(t, debian(t, nil, wanted), wanted); got != "/lib/systemd/system/"+Service {
 		t.Errorf("the link is %q", got)
