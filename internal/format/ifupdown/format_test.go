@@ -170,7 +170,7 @@ func TestRoutesOnly(t *testing.T) {
 	_, err = renderRoutes(network.Link{ID: "port0", Kind: network.Ethernet, Match: network.Match{MAC: network.MAC{2}}}, debian(t, nil))
 	formattest.Refused(t, err, "ethernets.port0: ifupdown knows a port only by its name")
 	_, err = renderRoutes(network.Link{ID: "a$(id)b", Kind: network.Bond}, debian(t, nil))
-	formattest.Refused(t, err, `"a$(id)b" cannot be this link`)
+	formattest.Refused(t, err, `"a$(id)b" is not allowed`)
 }
 
 func FuzzSourced(f *testing.F) {
