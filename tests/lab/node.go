@@ -11,7 +11,7 @@ import (
 	"tinknet/tests/lab/wire"
 )
 
-// NoInit, as a node's Init, boots in seconds: no systemd and no udev, and NICs eth0, eth1, … all down.
+// NoInit is an Init that boots in seconds: no systemd and no udev, and NICs eth0, eth1, … all down.
 const NoInit = wire.NoInit
 
 // NodeConfig describes a server. Only Disk is needed.

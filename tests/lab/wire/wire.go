@@ -5,7 +5,7 @@ package wire
 
 import "io/fs"
 
-// NoInit, as the init's path, boots a guest that runs only the agent.
+// NoInit is the init's path for a guest that runs only the agent.
 const NoInit = "none"
 
 // Command is a program to run. Env is its whole environment.
