@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -61,9 +62,10 @@ func (s step) output(t testing.TB) string {
 	cmd := exec.Command("unshare", "--mount", "--pid", "--mount-proc", "--kill-child", "sh", "-c", script)
 	cmd.Dir = partial
 	cmd.Env = append(append(os.Environ(), s.env.list()...), "TMPDIR="+scratch)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	if result := run(t, cmd); result.Code != 0 {
-		t.Fatalf("building %s: exit %d:\n%s", s.name, result.Code, lastLines(result.Output, 40))
+	var output strings.Builder
+	cmd.Stdout, cmd.Stderr = &output, &output
+	if err := startChild(t, cmd)(); err != nil {
+		t.Fatalf("building %s: %v:\n%s", s.name, err, lastLines(output.String(), 40))
 	}
 	must(t, os.RemoveAll(scratch))
 	must(t, os.Rename(partial, dir))

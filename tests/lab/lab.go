@@ -8,7 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -54,6 +56,22 @@ func Host(t testing.TB, name string, args ...string) string {
 		t.Fatalf("%s %s: %v\n%s", name, strings.Join(args, " "), err, output)
 	}
 	return string(output)
+}
+
+// startChild starts a program that cannot outlive the test binary, even one that times out.
+func startChild(t testing.TB, cmd *exec.Cmd) (wait func() error) {
+	t.Helper()
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	started, ended := make(chan error), make(chan error, 1)
+	go func() {
+		// The signal comes when the starting thread ends, so no other goroutine may get hold of it.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		started <- cmd.Start()
+		ended <- cmd.Wait()
+	}()
+	must(t, <-started)
+	return func() error { return <-ended }
 }
 
 func must(t testing.TB, err error) {

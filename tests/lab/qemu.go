@@ -52,6 +52,7 @@ type vmNIC struct {
 // A vm is one run of QEMU.
 type vm struct {
 	cmd   *exec.Cmd
+	wait  func() error
 	dir   string
 	agent *rpc.Client
 
@@ -101,8 +102,7 @@ func (v *vm) start(t testing.TB, config vmConfig) {
 	defer console.Close()
 	cmd := exec.Command("qemu-system-x86_64", args...)
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = console, console, files
-	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	must(t, cmd.Start())
+	v.wait = startChild(t, cmd)
 	v.cmd, v.monitor, v.replies = cmd, monitor, json.NewDecoder(monitor)
 	// With QEMU holding the only other ends, its death ends every read.
 	must(t, cmp.Or(monitorEnd.Close(), agentEnd.Close()))
@@ -165,7 +165,7 @@ func (v *vm) kill() {
 	}
 	// The only errors here say that QEMU was killed, or was gone already.
 	_ = v.cmd.Process.Kill()
-	_ = v.cmd.Wait()
+	_ = v.wait()
 	_ = v.monitor.Close()
 	v.cmd = nil
 }

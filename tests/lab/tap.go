@@ -21,8 +21,7 @@ func NewTap(t testing.TB, namespace, name string) *os.File {
 	must(t, err)
 	defer target.Close()
 
-	// A tap belongs to the namespace in which /dev/net/tun was opened. The thread goes back
-	// afterwards, since its end would kill every QEMU that it has started.
+	// A tap belongs to the namespace in which /dev/net/tun was opened.
 	runtime.LockOSThread()
 	home, err := netns.Get()
 	must(t, err)

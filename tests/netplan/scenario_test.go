@@ -96,14 +96,14 @@ func strictLAG(vlan lab.VLAN, remote ...string) lab.SwitchConfig {
 
 // wantNetwork waits until the kernel has exactly these links, addresses, routes and rules, beyond
 // those that it starts with.
-func wantNetwork(t *testing.T, node *lab.Node, want string) lab.State {
+func wantNetwork(t *testing.T, node *lab.Node, want string) {
 	t.Helper()
 	var lines []string
 	for line := range strings.Lines(strings.TrimSpace(want)) {
 		lines = append(lines, strings.TrimSpace(line))
 	}
 	slices.Sort(lines)
-	return node.WaitState(t, func(state lab.State) error {
+	node.WaitState(t, func(state lab.State) error {
 		if diff := cmp.Diff(lines, describe(state)); diff != "" {
 			return fmt.Errorf("the kernel's network (-want +got):\n%s", diff)
 		}
