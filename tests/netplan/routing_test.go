@@ -44,7 +44,8 @@ const publicPrivateNetwork = `
 func TestPrivateSubnetsLeaveRoomForACNI(t *testing.T) {
 	config := privateSubnets.node(t, debian13)
 	sw := publicPrivateSwitch(t)
-	node := bootOnline(t, sw, config)
+	// Not bootOnline: netplan 1.1 waits only for ports whose driver is loaded before systemd starts.
+	node := lab.Boot(t, sw, config)
 
 	wantNetwork(t, node, publicPrivateNetwork+`
 		route 198.51.100.0/24 via 198.51.100.65 dev ens9`)
