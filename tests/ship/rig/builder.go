@@ -44,10 +44,11 @@ func (e Engine) ImportBuilder(t *testing.T, arches ...string) {
 	}, "ENV PATH="+goroot+"/bin:/bin GOPATH=/go GOTMPDIR=/ GOCACHE=/cache GOPROXY=file:///proxy")
 }
 
-// inputs compiles the actions' packages, and names the results and their modules' archives.
+// inputs compiles the actions' packages with the Dockerfile's flags, and names the results and their
+// modules' archives.
 func inputs(t *testing.T, arch string) []string {
 	t.Helper()
-	cmd := exec.Command("go", "list", "-trimpath", "-buildvcs=false", "-deps", "-export",
+	cmd := exec.Command("go", "list", "-trimpath", "-buildvcs=false", "-gcflags=all=-l", "-deps", "-export",
 		"-f", "{{.Export}}\n{{with .Module}}{{if not .Main}}{{.GoMod}}{{end}}{{end}}", "./actions/...")
 	cmd.Dir, cmd.Env = lab.Path(t, "."), append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+arch)
 	listed := strings.ReplaceAll(Run(t, cmd), ".mod\n", ".zip\n")
