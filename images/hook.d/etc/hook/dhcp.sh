@@ -1,0 +1,13 @@
+#!/bin/sh
+# Chooses links as Hook's files/dhcp.sh does, under the names that the overlay relies on.
+one_shot=$1
+al='e*'
+if grep -q ' vlan_id=[0-9]' /proc/cmdline; then
+	al='e*.*'
+fi
+if [ "$one_shot" = "true" ]; then
+	set -- --oneshot
+else
+	set -- --nobackground
+fi
+exec dhcpcd --timeout "${TIMEOUT:-30}" --config /etc/hook/dhcpcd.conf --allowinterfaces "$al" "$@"
