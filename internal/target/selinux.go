@@ -116,7 +116,7 @@ func stemOf(pattern string) string {
 	switch {
 	case end < 0:
 		return pattern
-	case end > 0 && strings.Contains("?*{", pattern[end:end+1]):
+	case end > 0 && strings.ContainsAny(pattern[end:end+1], "?*{"):
 		end--
 	}
 	return pattern[:end]

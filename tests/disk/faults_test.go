@@ -127,7 +127,7 @@ func (tr *trial) failEverywhere(t *testing.T) {
 func (tr *trial) cutPowerEverywhere(t *testing.T) {
 	for number, cut := range tr.cuts {
 		t.Run(fmt.Sprintf("power cut after flush %d", number), func(t *testing.T) {
-			tr.check(t, cut.clone(t).edit(t, 1, "true")) // as a boot would find it
+			tr.check(t, cut.clone(t).edit(t, "true")) // as a boot would find it
 			tr.rerun(t, cut)                             // with the journal not yet replayed
 			cut.fsck(t, 1)
 		})
@@ -169,9 +169,9 @@ func TestDisksThatCannotTakeTheFiles(t *testing.T) {
 		t.Run(sample.name, func(t *testing.T) {
 			t.Parallel()
 			disk := newImage(t, "gpt", sample.part)
-			full := disk.clone(t).edit(t, 1, "for size in 1M 64k 1k; do dd if=/dev/zero bs=$size >>filler || sync -f .; done")
+			full := disk.clone(t).edit(t, "for size in 1M 64k 1k; do dd if=/dev/zero bs=$size >>filler || sync -f .; done")
 			sample.job.refuses(t, full, full.path, "is full")
-			crowded := disk.clone(t).edit(t, 1, "mkdir filler; cd filler; seq 3000 | xargs touch 2>/dev/null || true")
+			crowded := disk.clone(t).edit(t, "mkdir filler; cd filler; seq 3000 | xargs touch 2>/dev/null || true")
 			sample.job.refuses(t, crowded, crowded.path, "too few inodes")
 			sample.job.refuses(t, disk, disk.attach(t, "-r"), "is read-only")
 		})
@@ -190,7 +190,7 @@ func TestADeviceThatFails(t *testing.T) {
 	sh(t, "cp --sparse=always %s %s; cat /dev/zero >%s/filler || true", tr.disk.path, failing.path, dir)
 	ended(t, tr.job.on(failing.path).run(t), 1, "cannot")
 	failing.released(t)
-	tr.check(t, failing.clone(t).edit(t, 1, "true"))
+	tr.check(t, failing.clone(t).edit(t, "true"))
 }
 
 func TestTwoActionsAtOnce(t *testing.T) {

@@ -124,9 +124,10 @@ func (img *image) mounted(t testing.TB, number int, options string, f func(dir s
 	f(dir)
 }
 
-func (img *image) edit(t testing.TB, number int, script string) *image {
+// edit runs a script in the first partition.
+func (img *image) edit(t testing.TB, script string) *image {
 	t.Helper()
-	img.mounted(t, number, "rw", func(dir string) { sh(t, "cd %s; %s", dir, script) })
+	img.mounted(t, 1, "rw", func(dir string) { sh(t, "cd %s; %s", dir, script) })
 	return img
 }
 

@@ -43,7 +43,7 @@ func TestPowerCut(t *testing.T) {
 	after.fsck(t, 1)
 	same(t, tr.after, after.snapshot(t, 1))
 
-	booted := during.clone(t).edit(t, 1, "true")
+	booted := during.clone(t).edit(t, "true")
 	t.Logf("the commit was cut short: %t", booted.snapshot(t, 1)["/.tinknet-staging"] != entry{})
 	tr.check(t, booted)
 	tr.rerun(t, during)

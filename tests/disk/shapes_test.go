@@ -155,12 +155,12 @@ func TestDefaultSubvolumeWithSeparateVar(t *testing.T) {
 	t.Parallel()
 	content := netplanRoot().with(files{"/etc/fstab": "LABEL=os /var btrfs subvol=/@/var 0 0\n"}).under("/@/snapshot")
 	disk := newImage(t, "gpt", part{fs: "btrfs -L os", mib: 128, files: content, prepare: "for v in @ @/var @/snapshot; do btrfs subvolume create $v; done"})
-	disk.edit(t, 1, "mv @/snapshot/var/* @/var/; btrfs subvolume set-default @/snapshot")
-	locked := disk.clone(t).edit(t, 1, "btrfs property set . ro true")
+	disk.edit(t, "mv @/snapshot/var/* @/var/; btrfs subvolume set-default @/snapshot")
+	locked := disk.clone(t).edit(t, "btrfs property set . ro true")
 	netplanJob().refuses(t, locked, locked.path, "read-only btrfs subvolume")
 
 	netplanJob().works(t, disk, disk.path)
-	after := disk.edit(t, 1, "btrfs subvolume set-default 5 .").snapshot(t, 1)
+	after := disk.edit(t, "btrfs subvolume set-default 5 .").snapshot(t, 1)
 	after.holdsTheNetwork(t, "/@/snapshot")
 	same(t, netplanRoot()[rivalFile], after["/@/var/lib/tinknet/displaced"+rivalFile].Text)
 }
@@ -186,11 +186,11 @@ func TestDisksThatAreRefused(t *testing.T) {
 		"is a read-only kind of filesystem":                                      newImage(t, "gpt", part{fs: "erofs", mib: 8, files: netplanRoot()}),
 		"holds a CoreOS boot partition, at partition 1 (ext4), not a Linux root": newImage(t, "gpt", coreosBoot()),
 		"holds a Bottlerocket private partition":                                 newImage(t, "gpt", bottlerocketPrivate()),
-		netplanFile + " in the image: it is a FIFO":                              plain.clone(t).edit(t, 1, "mkfifo ."+netplanFile),
-		netplanFile + " in the image: it is a device":                            plain.clone(t).edit(t, 1, "mknod ."+netplanFile+" c 1 5"),
-		"its symlinks form a loop":                                               plain.clone(t).edit(t, 1, "rm -r etc/netplan; ln -s /etc/netplan etc/netplan"),
-		rivalFile + " in the image is immutable":                                 plain.clone(t).edit(t, 1, "chattr +i ."+rivalFile),
-		"/etc/netplan in the image is immutable":                                 plain.clone(t).edit(t, 1, "chattr +i etc/netplan"),
+		netplanFile + " in the image: it is a FIFO":                              plain.clone(t).edit(t, "mkfifo ."+netplanFile),
+		netplanFile + " in the image: it is a device":                            plain.clone(t).edit(t, "mknod ."+netplanFile+" c 1 5"),
+		"its symlinks form a loop":                                               plain.clone(t).edit(t, "rm -r etc/netplan; ln -s /etc/netplan etc/netplan"),
+		rivalFile + " in the image is immutable":                                 plain.clone(t).edit(t, "chattr +i ."+rivalFile),
+		"/etc/netplan in the image is immutable":                                 plain.clone(t).edit(t, "chattr +i etc/netplan"),
 	} {
 		t.Run(message, func(t *testing.T) {
 			netplanJob().refuses(t, disk, disk.path, message)
@@ -226,7 +226,7 @@ func TestSymlinksOutOfTheTarget(t *testing.T) {
 	t.Parallel()
 	outside := t.TempDir()
 	disk := newImage(t, "gpt", ext4(netplanRoot()))
-	disk.edit(t, 1, fmt.Sprintf("mkdir -p .%[1]s; mv etc/netplan/* .%[1]s; rmdir etc/netplan; ln -s ../../../../..%[1]s etc/netplan", outside))
+	disk.edit(t, fmt.Sprintf("mkdir -p .%[1]s; mv etc/netplan/* .%[1]s; rmdir etc/netplan; ln -s ../../../../..%[1]s etc/netplan", outside))
 	netplanJob().works(t, disk, disk.path)
 	contains(t, disk.snapshot(t, 1)[outside+strings.TrimPrefix(netplanFile, "/etc/netplan")].Text, "802.3ad")
 	left, err := os.ReadDir(outside)
