@@ -71,7 +71,9 @@ printf '[main]\nplugins=ifcfg-rh\n' >/etc/NetworkManager/NetworkManager.conf`)
 	env["DEST_DISK"], env["FORMAT"] = disk, "ifcfg"
 	lab.Action(t, "write-bond-config", env).OK(t)
 	node = lab.Boot(t, lab.NewSwitch(t, rich.Switch()), lab.NodeConfig{Disk: disk, NICs: rich.NICs()})
-	// The plugin skips the priority of a bridge with STP off, as the action warned.
+	// The plugin skips the priority of a bridge with STP off, as the action warned. Activating
+	// the bridge resets it, so that comes first.
+	node.WaitFor(t, "for link in br0 vlan30; do nmcli -g GENERAL.STATE device show $link | grep '^100'; done")
 	node.Run(t, "ip link set br0 type bridge priority 4096")
 	rich.Verify(t, node)
 	rich.VerifyHandOff(t, node)
