@@ -5,5 +5,3 @@
 
 # Hook has no such file, so loading the bonding driver there also makes a bond0.
 rm /lib/modprobe.d/systemd.conf
-# Debian's dhcpcd can learn of links from udev. Hook's has no such plugin, and asks the kernel.
-rm /usr/lib/*/dhcpcd/dev/udev.so

@@ -10,4 +10,5 @@ if [ "$one_shot" = "true" ]; then
 else
 	set -- --nobackground
 fi
-exec dhcpcd --timeout "${TIMEOUT:-30}" --config /etc/hook/dhcpcd.conf --allowinterfaces "$al" "$@"
+# Debian's dhcpcd would learn of links from udev. Hook's asks the kernel.
+exec dhcpcd --nodev --timeout "${TIMEOUT:-30}" --config /etc/hook/dhcpcd.conf --allowinterfaces "$al" "$@"
