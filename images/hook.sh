@@ -5,3 +5,5 @@
 
 # Hook has no such file, so loading the bonding driver there also makes a bond0.
 rm /lib/modprobe.d/systemd.conf
+# Without its user dhcpcd is one process, which a time-out can end.
+userdel dhcpcd

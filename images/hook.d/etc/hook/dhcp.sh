@@ -6,9 +6,10 @@ if grep -q ' vlan_id=[0-9]' /proc/cmdline; then
 	al='e*.*'
 fi
 if [ "$one_shot" = "true" ]; then
-	set -- --oneshot
+	# In the foreground, dhcpcd has no time-out of its own.
+	set -- timeout --kill-after 5 "${TIMEOUT:-30}" dhcpcd --oneshot
 else
-	set -- --nobackground
+	set -- dhcpcd
 fi
 # Debian's dhcpcd would learn of links from udev. Hook's asks the kernel.
-exec dhcpcd --nodev --timeout "${TIMEOUT:-30}" --config /etc/hook/dhcpcd.conf --allowinterfaces "$al" "$@"
+exec "$@" --nobackground --nodev --config /etc/hook/dhcpcd.conf --allowinterfaces "$al"
