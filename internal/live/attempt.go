@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -29,53 +30,38 @@ type attempt struct {
 	prober *probe.Prober
 }
 
-// run works in the machine's namespace. It returns an error only where the
-// attempt did not start.
-func (a *attempt) run(ctx context.Context) (v *verdict, err error) {
-	err = a.machine.Host.Do(func() error {
-		ports, err := findPorts(a.network, a.machine.Ports)
-		if err != nil {
-			return err
-		}
+// exclusively calls work in the machine's namespace, with no other run there.
+func exclusively(machine *nic.Machine, work func(*probe.Prober) error) error {
+	return machine.Host.Do(func() error {
 		held, err := lock()
 		if err != nil {
 			return err
 		}
 		defer held.Close()
-		if a.prober, err = probe.Open(); err != nil {
+		prober, err := probe.Open()
+		if err != nil {
 			return problem.Refuse("%v", err)
 		}
-		defer a.prober.Close()
+		defer prober.Close()
+		return work(prober)
+	})
+}
 
-		recovered, err := a.recover()
-		if err != nil {
-			return err
-		}
+// run returns an error only where the attempt did not start.
+func (a *attempt) run(ctx context.Context) (v *verdict, err error) {
+	ports, err := findPorts(a.network, a.machine.Ports)
+	if err != nil {
+		return nil, err
+	}
+	err = exclusively(a.machine, func(prober *probe.Prober) error {
+		a.prober = prober
 		v, err = a.start(ctx, ports)
-		if _, refused := problem.Of(err); refused && recovered {
-			return errors.New(err.Error()) // no longer true that nothing was touched
-		}
 		return err
 	})
 	return v, err
 }
 
-// recover undoes a run that was killed, and reports whether there was one.
-func (a *attempt) recover() (bool, error) {
-	left, err := loadRecord(a.State)
-	if left == nil {
-		return false, err
-	}
-	if err := left.restore(a.prober); err != nil {
-		return true, fmt.Errorf("an earlier run was killed, and %w", err)
-	}
-	a.Log.Warn("an earlier run was killed; the network that it had recorded is restored")
-	return true, a.State.Remove(recordFile)
-}
-
 func (a *attempt) start(ctx context.Context, ports map[string]*nic.Port) (*verdict, error) {
-	ctx, cancel := context.WithTimeout(ctx, a.deadline)
-	defer cancel()
 	now, err := kernel.Read()
 	if err != nil {
 		return nil, err
@@ -84,7 +70,7 @@ func (a *attempt) start(ctx context.Context, ports map[string]*nic.Port) (*verdi
 	if err != nil {
 		return nil, err
 	}
-	saved := record{Boot: bootID(), Scope: y.scope, State: y.before}
+	saved := record{Boot: bootID(), Scope: y.scope, State: y.before, Resolver: saveResolver()}
 	if a.mode != Boot {
 		saved.Witnesses = findWitnesses(ctx, a.prober, y.before, hostnet.KernelArgument("grpc_authority"))
 	}
@@ -125,6 +111,12 @@ func (a *attempt) finish(ctx context.Context, y *layout, saved record) *verdict 
 	}
 	if err == nil && len(v.Failed) == 0 && a.mode == Keep {
 		err = a.awaitWitnesses(ctx, saved)
+		if err == nil && changes > 0 {
+			err = saved.Resolver.settle()
+		}
+		if os.Getpid() == 1 {
+			v.skipf("the hook's name servers, which its DHCP client may now have dropped; add `pid: host` to this step so that they are put back")
+		}
 	}
 	switch {
 	case errors.Is(ctx.Err(), context.Canceled):
@@ -134,8 +126,8 @@ func (a *attempt) finish(ctx context.Context, y *layout, saved record) *verdict 
 	case err != nil:
 		v.Failed = slices.Insert(v.Failed, 0, err.Error())
 	case a.mode == Boot:
-		// Half a bond reaches Tinkerbell, where APPLY=check can report the rest.
-		stays = v.workingLegs > 0
+		// After a power cut the switch may come up later, and half a bond reaches Tinkerbell.
+		stays = true
 	default:
 		stays = a.mode == Keep && len(v.Failed) == 0
 	}

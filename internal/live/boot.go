@@ -54,6 +54,8 @@ func boot(ctx context.Context, session *action.Session, s Settings) error {
 	if err != nil {
 		return err
 	}
+	ctx, cancel := context.WithTimeout(ctx, s.Deadline)
+	defer cancel()
 	v, err := (&attempt{Session: session, mode: Boot, deadline: s.Deadline, network: n, machine: machine, seen: machine.Inventory()}).run(ctx)
 	if err != nil {
 		return err

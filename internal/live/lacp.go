@@ -17,8 +17,8 @@ func noCarrier(label string) string {
 	return label + " has no carrier; check its cable, and that the switch port is enabled"
 }
 
-// bondFaults says why each leg that carries no traffic does not, and how many do.
-func bondFaults(bond kernel.Link, legs []leg) (faults []string, working int) {
+// bondFaults says why each leg that carries no traffic does not.
+func bondFaults(bond kernel.Link, legs []leg) (faults []string) {
 	var first *leg // the first with a partner, which the others must agree with
 	for _, l := range legs {
 		fault := ""
@@ -38,13 +38,11 @@ func bondFaults(bond kernel.Link, legs []leg) (faults []string, working int) {
 		default:
 			fault = l.disagreement(*first)
 		}
-		if fault == "" {
-			working++
-		} else {
+		if fault != "" {
 			faults = append(faults, bond.Name+": "+fault)
 		}
 	}
-	return faults, working
+	return faults
 }
 
 func (l leg) disagreement(first leg) string {

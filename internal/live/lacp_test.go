@@ -37,10 +37,10 @@ func TestBondFaults(t *testing.T) {
 		second := good
 		test.spoil(&second)
 		bond := kernel.Link{Name: "bond0", Bond: network.BondOptions{Mode: network.LACP}}
-		faults, working := bondFaults(bond, []leg{{"a", good}, {"b", second}})
+		faults := bondFaults(bond, []leg{{"a", good}, {"b", second}})
 		got := strings.Join(faults, "\n")
-		if !strings.Contains(got, test.want) || (got == "") != (test.want == "") || working != 2-len(faults) || working == 0 {
-			t.Errorf("got %q with %d working, want %q", got, working, test.want)
+		if !strings.Contains(got, test.want) || (got == "") != (test.want == "") || len(faults) > 1 {
+			t.Errorf("got %q, want %q", got, test.want)
 		}
 	}
 }

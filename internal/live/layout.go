@@ -45,7 +45,7 @@ func newLayout(n *network.Network, ports map[string]*nic.Port, now kernel.State)
 	y.inheritLinks()
 	y.inheritIP()
 	for _, l := range n.Links {
-		y.addIP(l)
+		y.addIP(l, now)
 	}
 	for _, l := range y.want.Links {
 		if l.Kind != network.Ethernet && !slices.Contains(y.scope.Devices, l.Name) {
@@ -162,7 +162,7 @@ func (y *layout) leadingPort(bond *network.Link) *nic.Port {
 }
 
 // addIP adds what l plans to what the hook has, which wins where they compete.
-func (y *layout) addIP(l *network.Link) {
+func (y *layout) addIP(l *network.Link, now kernel.State) {
 	home := y.homes[l.ID]
 	if home == "" {
 		return
@@ -184,12 +184,15 @@ func (y *layout) addIP(l *network.Link) {
 		if planned.Via.IsValid() && !planned.OnLink && !l.OnSubnet(planned.Via) && l.Dynamic() {
 			continue // only a lease would make its gateway a neighbour
 		}
-		if !slices.ContainsFunc(y.want.Routes, route.Competes) {
+		// At any metric, or the rest of the workflow would leave by another gateway.
+		if !slices.ContainsFunc(now.Routes, route.Competes) {
 			y.want.Routes = append(y.want.Routes, route)
 		}
 	}
 	for _, rule := range l.Rules {
-		if !slices.ContainsFunc(y.want.Rules, func(r kernel.Rule) bool { return r.Rule == rule }) {
+		if rule.From.Bits() <= 0 && rule.To.Bits() <= 0 {
+			y.skipf("%s: rule %d selects no address, and is not built", l.ID, rule.Priority)
+		} else if !slices.ContainsFunc(y.want.Rules, func(r kernel.Rule) bool { return r.Rule == rule }) {
 			y.want.Rules = append(y.want.Rules, kernel.NewRule(rule))
 		}
 	}

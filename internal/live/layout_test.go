@@ -49,7 +49,7 @@ func hookState(leased string, more ...kernel.Link) kernel.State {
 			{Link: leased, Prefix: netip.MustParsePrefix("fe80::1/64")},
 			{Link: "docker0", Prefix: netip.MustParsePrefix("203.0.113.1/24")},
 		},
-		Routes: []kernel.Route{{Link: leased, To: netip.MustParsePrefix("0.0.0.0/0"), Via: netip.MustParseAddr("192.0.2.1"), Metric: 1002}},
+		Routes: []kernel.Route{{Link: leased, To: netip.MustParsePrefix("0.0.0.0/0"), Via: netip.MustParseAddr("192.0.2.1"), Table: network.MainTable, Metric: 1002}},
 	}
 }
 
@@ -99,9 +99,9 @@ func TestLayout(t *testing.T) {
 			more: "vlans: {mgmt: {id: 20, link: bond0}}",
 			now:  hookState("eth0.20", hookVLAN), want: append(leaseOn("mgmt"), "mgmt 9000 bond0"),
 		},
-		"the lease goes where the plan has its address": {
+		"the lease goes where the plan has its address, and keeps its default route": {
 			more: "vlans: {mgmt: {id: 20, link: bond0, addresses: [192.0.2.10/24], routes: [{to: default, via: 192.0.2.1}]}}",
-			now:  hookState("eth0"), want: append(leaseOn("mgmt"), "mgmt 9000 bond0", "mgmt to 0.0.0.0/0 metric 0"),
+			now:  hookState("eth0"), want: append(leaseOn("mgmt"), "mgmt 9000 bond0"),
 		},
 		"a bridge's address is tried on its member": {
 			more: "bridges: {br0: {interfaces: [bond0], mtu: 9000, addresses: [198.51.100.10/24]}}",

@@ -4,6 +4,7 @@ package live
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"tinknet/internal/action"
@@ -49,6 +50,24 @@ func Run(ctx context.Context, session *action.Session, s Settings) error {
 	if s.Apply == Boot {
 		return boot(ctx, session, s)
 	}
+	// The deadline covers undoing a killed run, so that the step's timeout always leaves room to restore.
+	ctx, cancel := context.WithTimeout(ctx, s.Deadline)
+	defer cancel()
+	if s.DryRun {
+		return apply(ctx, session, s)
+	}
+	undone, err := undoKilledRun(session)
+	if err != nil {
+		return err
+	}
+	err = apply(ctx, session, s)
+	if problems, refused := problem.Of(err); refused && undone {
+		return fmt.Errorf("%s", problems[0]) // no longer true that nothing was touched
+	}
+	return err
+}
+
+func apply(ctx context.Context, session *action.Session, s Settings) error {
 	var seen *inventory.Inventory
 	if path, found := session.State.Find(inventory.FileName); found {
 		var err error

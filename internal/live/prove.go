@@ -83,7 +83,7 @@ func (p proof) label(name string) string {
 
 // judgeLinks returns the names of the bonds and lone ports that work in full.
 func (p proof) judgeLinks(v *verdict) (map[string]bool, error) {
-	state, err := kernel.Read()
+	state, err := kernel.ReadLinks()
 	if err != nil {
 		return nil, err
 	}
@@ -120,8 +120,7 @@ func (p proof) judgeBond(bond kernel.Link, v *verdict) (bool, error) {
 		}
 		legs = append(legs, l)
 	}
-	faults, working := bondFaults(bond, legs)
-	v.workingLegs += working
+	faults := bondFaults(bond, legs)
 	switch {
 	case len(faults) > 0:
 		v.Failed = append(v.Failed, faults...)

@@ -29,6 +29,7 @@ type record struct {
 	Boot      string // links' indexes mean nothing in another boot
 	Scope     kernel.Scope
 	State     kernel.State
+	Resolver  resolver
 	Witnesses witnesses
 }
 
@@ -57,6 +58,26 @@ func loadRecord(state action.State) (*record, error) {
 	return &r, nil
 }
 
+// undoKilledRun restores what a killed run recorded, and reports whether there was one.
+func undoKilledRun(session *action.Session) (bool, error) {
+	left, err := loadRecord(session.State)
+	if left == nil {
+		return false, err
+	}
+	machine, err := openMachine(session)
+	if err != nil {
+		return false, err
+	}
+	defer machine.Close()
+	return true, exclusively(machine, func(prober *probe.Prober) error {
+		if err := left.restore(prober); err != nil {
+			return fmt.Errorf("an earlier run was killed, and %w", err)
+		}
+		session.Log.Warn("an earlier run was killed; the network that it had recorded is restored")
+		return session.State.Remove(recordFile)
+	})
+}
+
 // restore puts the network back and waits until it works. Nothing cuts it short.
 func (r record) restore(prober *probe.Prober) error {
 	ctx, cancel := context.WithTimeout(context.Background(), returnTime)
@@ -70,7 +91,8 @@ func (r record) restore(prober *probe.Prober) error {
 		}
 		switch {
 		case err == nil && silent == "":
-			return nil
+			_, err = r.Resolver.mend()
+			return err
 		case ctx.Err() == nil:
 			pause(ctx)
 		case err != nil:

@@ -20,8 +20,7 @@ type verdict struct {
 	// Outcome says what state the hook's network was left in.
 	Outcome string `json:"outcome"`
 
-	workingLegs int
-	kept        bool
+	kept bool
 }
 
 func (v *verdict) passf(format string, args ...any) {
@@ -40,7 +39,6 @@ func (v *verdict) add(more verdict) {
 	v.Passed = append(v.Passed, more.Passed...)
 	v.Unchecked = append(v.Unchecked, more.Unchecked...)
 	v.Failed = append(v.Failed, more.Failed...)
-	v.workingLegs += more.workingLegs
 }
 
 // deliver stores and prints the verdict, and returns its first failure.

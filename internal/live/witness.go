@@ -11,6 +11,7 @@ import (
 
 	"tinknet/internal/live/kernel"
 	"tinknet/internal/live/probe"
+	"tinknet/internal/network"
 )
 
 // Witnesses are what answered before the first change. The network is back
@@ -20,6 +21,8 @@ type witnesses struct {
 	Server   netip.AddrPort // Tinkerbell's, if it answered
 	// Source is the address that reached Server, and so that of the agent's connection.
 	Source netip.Addr
+	// Ports, by index, had carrier. They count only where nobody answered.
+	Ports []int
 }
 
 // findWitnesses tries the gateways of state, and server, which is host:port or empty.
@@ -46,6 +49,11 @@ func findWitnesses(ctx context.Context, prober *probe.Prober, state kernel.State
 			_ = conn.Close()
 		}
 	}
+	for _, l := range state.Links {
+		if l.Kind == network.Ethernet && l.Carrier && len(w.Gateways) == 0 && !w.Server.IsValid() {
+			w.Ports = append(w.Ports, l.Index)
+		}
+	}
 	return w
 }
 
@@ -54,6 +62,11 @@ func (w witnesses) silent(ctx context.Context, prober *probe.Prober, scope kerne
 	state, err := kernel.Read()
 	if err != nil {
 		return "", err
+	}
+	for _, index := range w.Ports {
+		if port := state.Port(index); port != nil && !port.Carrier {
+			return "the switch port of " + freeName(port.Name), nil
+		}
 	}
 	for _, addr := range w.Gateways {
 		if !gatewayAnswers(prober, state.Within(scope), addr) {

@@ -18,13 +18,17 @@ import (
 // and returns the first.
 func Converge(scope Scope, want State) (changes int, err error) {
 	c := converger{want: want}
+	var have State
+	readAt := -1
 	for _, step := range []func(have State){
 		c.removeDevices, c.addBonds, c.setPorts, c.setBonds, c.setVLANs, c.setAddresses, c.setRoutes, c.setRules,
 	} {
-		// Each step has side effects in the kernel, and a DHCP client reacts.
-		have, err := Read()
-		if err != nil {
-			return c.changes, err
+		// A change has side effects in the kernel, and a DHCP client reacts.
+		if readAt != c.changes {
+			if have, err = Read(); err != nil {
+				return c.changes, err
+			}
+			readAt = c.changes
 		}
 		step(have.Within(scope))
 	}

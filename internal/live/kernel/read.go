@@ -14,7 +14,13 @@ import (
 )
 
 // Read returns the whole network.
-func Read() (State, error) {
+func Read() (State, error) { return steadily(readAll) }
+
+// ReadLinks returns a State with only links, which takes far less time.
+func ReadLinks() (State, error) { return steadily(readLinks) }
+
+// steadily reads again where the network changed meanwhile.
+func steadily(read func() (State, error)) (State, error) {
 	const tries = 10
 	for try := 1; ; try++ {
 		state, err := read()
@@ -27,7 +33,7 @@ func Read() (State, error) {
 	}
 }
 
-func read() (State, error) {
+func readLinks() (State, error) {
 	links, err := netlink.LinkList()
 	if err != nil {
 		return State{}, err
@@ -47,7 +53,18 @@ func read() (State, error) {
 		return n
 	}
 	s.Links = slices.SortedStableFunc(slices.Values(s.Links), func(a, b Link) int { return depth(a) - depth(b) })
+	return s, nil
+}
 
+func readAll() (State, error) {
+	s, err := readLinks()
+	if err != nil {
+		return State{}, err
+	}
+	names := map[int]string{}
+	for _, l := range s.Links {
+		names[l.Index] = l.Name
+	}
 	for _, family := range []int{unix.AF_INET, unix.AF_INET6} {
 		addresses, addressErr := netlink.AddrList(nil, family)
 		routes, routeErr := netlink.RouteListFiltered(family, &netlink.Route{}, netlink.RT_FILTER_TABLE)

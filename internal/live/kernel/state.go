@@ -34,7 +34,7 @@ type Link struct {
 	Parent   string              // VLAN, and other kinds that stand on one link
 	VLANID   int                 // VLAN
 
-	Carrier bool `json:"-"`
+	Carrier bool // read, and never set
 }
 
 // An Address is an IP address on a link.
@@ -130,7 +130,7 @@ func (a Address) LinkLocal() bool {
 	return a.Prefix.Addr().Is6() && a.Prefix.Addr().IsLinkLocalUnicast()
 }
 
-// Competes reports whether the kernel could not choose between r and other.
+// Competes reports whether r and other lead to one destination in one table.
 func (r Route) Competes(other Route) bool {
-	return r.To == other.To && r.Table == other.Table && r.Metric == other.Metric
+	return r.To == other.To && r.Table == other.Table
 }
