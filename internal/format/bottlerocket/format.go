@@ -89,7 +89,7 @@ func (r *renderer) render(ctx context.Context, req format.Request, img image.Ima
 	if err := problems.Err(); err != nil {
 		return change.Set{}, err
 	}
-	set := change.Set{Notes: []string{note}}
+	set := change.Set{Notes: []string{note}, Warnings: leftOut(req)}
 	if len(servers) > 0 {
 		r.once.Do(func() { r.answer, r.fetchErr = r.client.Fetch(ctx, servers) })
 		if r.fetchErr != nil {

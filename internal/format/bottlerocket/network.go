@@ -2,8 +2,6 @@ package bottlerocket
 
 import (
 	"fmt"
-	"net/netip"
-	"slices"
 	"strings"
 
 	"tinknet/internal/change"
@@ -69,28 +67,27 @@ func withoutNamesAndDNS(n *network.Network) *network.Network {
 
 // hostOf gathers the links' DNS, the primary's first, in place of Hardware's.
 func hostOf(req format.Request, primary *network.Link) hardware.Host {
-	var servers []netip.Addr
-	var search []string
-	for _, l := range slices.Concat([]*network.Link{req.Network.Link(primary.ID)}, req.Network.Links) {
-		servers, search = append(servers, l.NameServers...), append(search, l.Search...)
+	host, dns := req.Host, format.SharedDNS(req.Network, req.Network.Link(primary.ID))
+	if len(dns.Servers) > 0 {
+		host.NameServers = dns.Servers
 	}
-	host := req.Host
-	if len(servers) > 0 {
-		host.NameServers = distinct(servers)
-	}
-	if len(search) > 0 {
-		host.Search = distinct(search)
+	if len(dns.Search) > 0 {
+		host.Search = dns.Search
 	}
 	return host
 }
 
-func distinct[T comparable](items []T) []T {
-	seen := map[T]bool{}
-	return slices.DeleteFunc(items, func(item T) bool {
-		repeated := seen[item]
-		seen[item] = true
-		return repeated
-	})
+// leftOut warns of what withoutNamesAndDNS takes away and nothing makes up for.
+func leftOut(req format.Request) (warnings []string) {
+	if node := req.Node; node != nil && node.SetName != "" {
+		warnings = append(warnings, fmt.Sprintf("%s: the port is not renamed to %s, as Bottlerocket renames none; it is the primary link under the name that the OS gives it", node.Path(), node.SetName))
+	}
+	for _, l := range req.Network.Links {
+		if req.Network.VRFTable(l) != 0 && len(l.NameServers)+len(l.Search) > 0 {
+			warnings = append(warnings, l.Path()+".nameservers: not used, because Bottlerocket has one resolver, which is outside the VRF")
+		}
+	}
+	return warnings
 }
 
 // renderUnits states the whole network. Its units sort before netdog's, which
@@ -120,5 +117,5 @@ func credentialWarning(gaps []nettoml.Gap) string {
 	}
 	return fmt.Sprintf("systemd-networkd files come in through the tmpfiles.extra credential, for what net.toml cannot say (%s); "+
 		"this is not an interface that Bottlerocket documents, and it was proved on a stand-in, not on Bottlerocket itself",
-		strings.Join(distinct(what), ", "))
+		strings.Join(format.Distinct(what), ", "))
 }

@@ -247,6 +247,7 @@ func TestNodeInterface(t *testing.T) {
 	set = run{node: "port0", network: "ethernets: {" + port0 + ", set-name: port0, dhcp4: true}}"}.ok(t)
 	assertTOML(t, set, netPath, "version = 3\n'52:54:00:00:00:01' = {primary = true, dhcp4 = true}")
 	assertTOML(t, set, userDataPath, "")
+	assertHolds(t, strings.Join(set.Warnings, "\n"), "ethernets.port0: the port is not renamed to port0")
 }
 
 func TestPrimaryThatNetdogCouldMiss(t *testing.T) {
@@ -262,4 +263,14 @@ func TestPrimaryThatNetdogCouldMiss(t *testing.T) {
 	}
 	set := run{network: port + "}}\nvlans: {v: {id: 7, link: port0, addresses: [192.0.2.10/24]}}"}.ok(t)
 	assertHolds(t, strings.Join(set.Warnings, "\n"), "port0 shares its MAC with a VLAN")
+}
+
+func TestVRFHoldsNeitherThePrimaryNorTheResolver(t *testing.T) {
+	set := run{network: `ethernets:
+  eno1: {dhcp4: true, nameservers: {addresses: [198.51.100.53]}}
+  eno2: {dhcp4: true, nameservers: {addresses: [192.0.2.53]}}
+vrfs: {mgmt: {table: 10, interfaces: [eno1]}}`}.ok(t)
+	assertHolds(t, formattest.Content(set, netPath), "[eno2]\nprimary = true")
+	assertHolds(t, formattest.Content(set, userDataPath), "name-servers = ['192.0.2.53']")
+	assertHolds(t, strings.Join(set.Warnings, "\n"), "ethernets.eno1.nameservers: not used")
 }

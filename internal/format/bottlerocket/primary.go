@@ -28,7 +28,7 @@ func choosePrimary(n *network.Network, node *network.Link) (primary, error) {
 		p.link = n.Link(node.ID)
 		p.nodeIP = p.link.NodeAddress()
 	} else if len(n.Links) > 0 {
-		p.link = slices.MinFunc(n.Links, func(a, b *network.Link) int { return slices.Compare(rank(a), rank(b)) })
+		p.link = slices.MinFunc(n.Links, func(a, b *network.Link) int { return slices.Compare(rank(n, a), rank(n, b)) })
 	}
 	if p.link == nil || !p.link.Addressed() {
 		return p, problem.Refuse("Bottlerocket needs a primary link with an address, and there is none; give one an address or set ADDRESSING=dhcp")
@@ -61,13 +61,17 @@ func choosePrimary(n *network.Network, node *network.Link) (primary, error) {
 }
 
 // rank puts first the link that holds the best default route, IPv4 before IPv6.
-func rank(l *network.Link) []int64 {
+func rank(n *network.Network, l *network.Link) []int64 {
 	const (
 		defaultIPv4 = iota
 		defaultIPv6
 		addressed
+		inVRF // where kubelet does not listen
 		bare
 	)
+	if l.Addressed() && n.VRFTable(l) != 0 {
+		return []int64{inVRF}
+	}
 	const usualDHCPMetric = 1024
 	ranks := [][]int64{{bare}}
 	if l.Addressed() {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/netip"
 
+	"tinknet/internal/format"
 	"tinknet/internal/network"
 )
 
@@ -87,10 +88,6 @@ func (w *writer) static(l *network.Link, inFamily func(netip.Addr) bool) *static
 }
 
 func unsayable(r network.Route) string {
-	usualScope := network.ScopeLink
-	if r.Via.IsValid() {
-		usualScope = network.ScopeGlobal
-	}
 	switch {
 	case r.OnLink:
 		return "an on-link route"
@@ -98,7 +95,7 @@ func unsayable(r network.Route) string {
 		return "a route table"
 	case r.Type != network.Unicast:
 		return "a route of type " + string(r.Type)
-	case r.Scope != "" && r.Scope != usualScope:
+	case format.UnusualScope(r) != "":
 		return "a route's scope"
 	case r.MTU != 0:
 		return "a route's MTU"
