@@ -85,6 +85,10 @@ func wholeNetwork(n *network.Network, boot boot, img image.Image) (change.Set, [
 	if len(boot.links()) > 0 {
 		set.Notes = append(set.Notes, "these profiles take the place of the network in the image's kernel arguments")
 	}
+	if lasting := boot.lastingLinks(); len(lasting) > 0 {
+		set.Warnings = append(set.Warnings, "the boot entry's kernel arguments set up "+problem.Quote(strings.Join(lasting, " "))+
+			" again at every later boot, beside these profiles; remove those arguments from the image, or keep them and use SCOPE=routes")
+	}
 
 	renamed := networkmanager.Renamed(n)
 	problems.Add(networkmanager.CheckRenames(renamed))

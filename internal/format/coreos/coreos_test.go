@@ -49,6 +49,19 @@ bonds:
 	formattest.Golden(t, "all", set)
 }
 
+func TestOnlyALastingNetworkInTheArgumentsWarns(t *testing.T) {
+	req := format.Request{Network: formattest.Network(t, "ethernets: {eno1: {dhcp4: true}}"), Scope: change.ScopeAll}
+	for lasting, boot := range map[bool]files{
+		false: {firstbootFile: script(bonded)},
+		true:  {firstbootFile: "", entry: "options " + bonded + "\n"},
+	} {
+		set, err := render(t.Context(), req, formattest.Image(t, image.CoreOS, boot))
+		if warned := strings.Contains(strings.Join(set.Warnings, ""), `"bond0 eno1 eno2" again at every later boot`); err != nil || warned != lasting {
+			t.Errorf("in the boot entry: %t; got %v, %q", lasting, err, set.Warnings)
+		}
+	}
+}
+
 func TestRoutesOnly(t *testing.T) {
 	const added = " rd.route=10.0.0.0/8:192.0.2.2:"
 	for _, test := range []struct {
@@ -58,6 +71,7 @@ func TestRoutesOnly(t *testing.T) {
 		{"a bond", route, bonded, "", bonded + added + "bond0 " + forcePersist},
 		{"a bond in the boot entry", route, "", bonded, added[1:] + "bond0 " + forcePersist},
 		{"nothing twice", route, bonded + added + "bond0 " + forcePersist, "", bonded + added + "bond0 " + forcePersist},
+		{"the usual scope", strings.Replace(route, "via:", "scope: global, via:", 1), bonded, "", bonded + added + "bond0 " + forcePersist},
 		{"the flag was off", "", forcePersist + "=0", "", forcePersist + "=0 " + forcePersist},
 		{"IPv6", `vlans: {vlan5: {routes: [{to: "2001:db8:1::/48", via: "2001:db8::1"}, {to: "2001:db8:2::/48"}]}}`, "ip=[2001:db8::9]:::64::vlan5:none", "",
 			"ip=[2001:db8::9]:::64::vlan5:none rd.route=[2001:db8:1::/48]:[2001:db8::1]:vlan5 rd.route=[2001:db8:2::/48]::vlan5 " + forcePersist},

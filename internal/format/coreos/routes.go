@@ -2,11 +2,13 @@ package coreos
 
 import (
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 	"strings"
 
 	"tinknet/internal/change"
+	"tinknet/internal/format"
 	"tinknet/internal/format/networkmanager"
 	"tinknet/internal/image"
 	"tinknet/internal/network"
@@ -71,7 +73,7 @@ func beyondArgument(r network.Route) []string {
 	add(r.Metric != 0, "metric")
 	add(r.From.IsValid(), "from")
 	add(r.OnLink, "on-link")
-	add(r.Scope != "", "scope")
+	add(format.UnusualScope(r) != "", "scope")
 	add(r.MTU != 0, "mtu")
 	return keys
 }
@@ -123,6 +125,12 @@ func (b boot) links() map[string]string {
 		}
 	}
 	return links
+}
+
+// lastingLinks returns the links that the boot entries set up, and so not only
+// the first boot.
+func (b boot) lastingLinks() []string {
+	return slices.Sorted(maps.Keys(boot{entryArgs: b.entryArgs}.links()))
 }
 
 // onlyOtherFamily reports whether the kernel arguments give a link addresses,
