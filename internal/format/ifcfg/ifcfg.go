@@ -46,21 +46,23 @@ func Format() format.Format {
 type reader struct {
 	// Evidence is enabled only where ifcfg is a better choice than keyfiles.
 	format.Evidence
-	legacy bool // the scripts of network.service, else NetworkManager
-	daemon networkmanager.Daemon
+	legacy     bool // the scripts of network.service, else NetworkManager
+	scriptsRun bool
+	pluginRuns bool
+	daemon     networkmanager.Daemon
 }
 
 func findReader(img image.Image) reader {
 	r := reader{daemon: networkmanager.Inspect(img)}
 	scripts := img.Has(dir+"ifup-eth") && img.Has("/etc/rc.d/init.d/network", "/etc/init.d/network")
-	scriptsRun := scripts && legacyEnabled(img)
 	plugin := r.daemon.ReadsIfcfg()
+	r.scriptsRun, r.pluginRuns = scripts && legacyEnabled(img), plugin && r.daemon.Enabled
 	modern := r.daemon.Enabled && networkmanager.HasDefaultRoutes(r.daemon.Version)
 	r.Installed = scripts || plugin
 	switch {
-	case scriptsRun && (!modern || !plugin):
+	case r.scriptsRun && (!modern || !plugin):
 		r.legacy, r.Enabled, r.Why = true, !modern, "network.service is enabled"
-	case plugin && r.daemon.Enabled:
+	case r.pluginRuns:
 		r.Enabled, r.Why = !modern, "NetworkManager "+r.daemon.Version.String()+" is enabled and has the ifcfg-rh plugin"
 	case scripts:
 		r.legacy, r.Why = true, "network.service is installed but not enabled"
@@ -89,7 +91,7 @@ func legacyEnabled(img image.Image) bool {
 
 func render(_ context.Context, req format.Request, img image.Image) (change.Set, error) {
 	r := findReader(img)
-	if runs := r.Enabled || r.daemon.Enabled && r.daemon.ReadsIfcfg() || r.legacy && legacyEnabled(img); !runs && !img.Preview {
+	if !r.scriptsRun && !r.pluginRuns && !img.Preview {
 		return change.Set{}, problem.Refuse("the image cannot read ifcfg files: %s; use FORMAT=networkmanager, or an image that enables one of the two", r.Why)
 	}
 	if req.Scope == change.ScopeRoutes {
@@ -100,6 +102,9 @@ func render(_ context.Context, req format.Request, img image.Image) (change.Set,
 	var problems problem.List
 	var renamed []*network.Link
 	for _, l := range n.Links {
+		if isBackup(l.PinnedName()) {
+			problems.Addf(l.Path(), "the file ifcfg-%s would be passed over as a backup; give the link another name", l.PinnedName())
+		}
 		if l.Kind == network.Ethernet && (l.SetName != "" || l.Name() == "") {
 			renamed = append(renamed, l)
 		} else {
@@ -132,7 +137,7 @@ func globals(img image.Image, legacy bool) change.Set {
 		case "GATEWAY", "GATEWAYDEV", "IPV6_DEFAULTGW", "IPV6_DEFAULTDEV":
 			edited.WriteString("# ")
 		case "NETWORKING":
-			if legacy && value == "no" {
+			if legacy && isNo(value) {
 				edited.WriteString("# ")
 			}
 		}

@@ -118,6 +118,8 @@ func TestRefusals(t *testing.T) {
 		{plugin("1.40.0"), fmt.Sprintf(port, static) + "vrfs: {blue: {table: 10, interfaces: [port0]}}", "vrfs.blue: the ifcfg format cannot express VRFs"},
 		{plugin("1.18.8"), fmt.Sprintf(port, static+"routes: [{to: default, via: 192.0.2.1, table: 9}]"), "needs NetworkManager 1.22 and the image has 1.18.8"},
 		{plugin("1.40.0"), fmt.Sprintf(port, `addresses: ["2001:db8::10/64"], routes: [{to: 10.0.0.0/8, type: blackhole}]`), "the route to 10.0.0.0/8 would be lost"},
+		{scripts(), fmt.Sprintf(port, static) + "vlans: {pxe-range: {id: 5, link: port0}}", "cannot start a link with -range in its name"},
+		{plugin("1.40.0"), fmt.Sprintf(port, static) + "vlans: {lan.bak: {id: 5, link: port0}}", "vlans.lan.bak: the file ifcfg-lan.bak would be passed over"},
 		{scripts(), fmt.Sprintf(port, static+"dhcp4: true"), "ethernets.port0.addresses: the image's network-scripts cannot give a link both DHCP and a static IPv4 address"},
 		{scripts(), fmt.Sprintf(port, "dhcp4: true, dhcp4-overrides: {use-routes: false}"), "dhcp4-overrides.use-routes"},
 		{scripts(), bridged + "vlans: {vlan5: {id: 5, link: br0, dhcp4: true}}", "vlans.vlan5.link: the image's network-scripts cannot put a VLAN on a bridge"},
@@ -159,6 +161,36 @@ func TestWhatWouldAttachToOurFilesGoes(t *testing.T) {
 	}
 }
 
+func TestScriptsDisplaceCompanionsUnderTheDevicesName(t *testing.T) {
+	set := writeAll(t, fmt.Sprintf(port, static)+"vlans: {admin: {id: 2, link: port0}}", scripts(), files{
+		dir + "route-admin": "", "/etc/sysconfig/network": "NETWORKING=False\n",
+	})
+	if diff := cmp.Diff([]string{dir + "route-admin"}, set.Displace); diff != "" {
+		t.Error(diff)
+	}
+	if got := formattest.Content(set, "/etc/sysconfig/network"); got != "# NETWORKING=False\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestScriptsKeepWhatWasAsked(t *testing.T) {
+	set := writeAll(t, fmt.Sprintf(port, "dhcp4: true, dhcp6: true")+`vlans: {vlan5: {id: 5, link: port0}}
+bridges: {br0: {interfaces: [vlan5], `+static+`nameservers: {addresses: [192.0.2.53]}, parameters: {stp: true, forward-delay: 4}}}`, scripts())
+	for name, lines := range map[string][]string{
+		"ifcfg-port0": {"DNS1=192.0.2.53", "PERSISTENT_DHCLIENT_IPV6=yes"},
+		"ifcfg-br0":   {"DELAY=4", `BRIDGING_OPTS="forward_delay=400"`},
+	} {
+		for _, line := range lines {
+			if got := formattest.Content(set, dir+name); !strings.Contains(got, "\n"+line+"\n") {
+				t.Errorf("no %s in %s:\n%s", line, name, got)
+			}
+		}
+	}
+	if len(set.Warnings) != 1 || !strings.Contains(set.Warnings[0], "in place of those from DHCP") {
+		t.Errorf("the warnings are %q", set.Warnings)
+	}
+}
+
 func TestPluginWarnsOfIdleSTPParameters(t *testing.T) {
 	set := writeAll(t, bridged, plugin("1.40.0"))
 	if got := formattest.Content(set, dir+"ifcfg-br0"); strings.Contains(got, "priority") ||
@@ -191,6 +223,9 @@ func TestRoutesOnly(t *testing.T) {
 			want: "default via 192.0.2.1\n10.0.0.0/8 via 192.0.2.1 dev bond0 metric 0\n"},
 		{name: "variables", yaml: plain, image: files{dir + "ifcfg-up": bond, dir + "route-up": keyed},
 			want: keyed + "ADDRESS1=10.0.0.0\nNETMASK1=255.0.0.0\nGATEWAY1=192.0.2.1\n"},
+		{name: "variables from 1", yaml: plain, image: files{dir + "ifcfg-up": bond, dir + "route-up": "ADDRESS1=198.51.100.0\n"},
+			want: "ADDRESS1=198.51.100.0\nADDRESS0=10.0.0.0\nNETMASK0=255.0.0.0\nGATEWAY0=192.0.2.1\n"},
+		{name: "left to absent scripts", yaml: plain, image: files{dir + "ifcfg-up": bond + "NM_CONTROLLED=no\n"}, refusal: "nothing starts this link"},
 		{name: "by MAC", yaml: fmt.Sprintf(port, "routes: [{to: 10.0.0.0/8, via: 192.0.2.1}]"),
 			image: files{dir + "ifcfg-up": "DEVICE=em1\nHWADDR=52:54:00:00:00:01\nBOOTPROTO=dhcp\n"}, want: "10.0.0.0/8 via 192.0.2.1 dev em1 metric 0\n"},
 		{name: "variables and a metric", yaml: metric, image: files{dir + "ifcfg-up": bond, dir + "route-up": keyed}, refusal: "holds only a destination and a gateway"},
@@ -221,7 +256,7 @@ func TestValuesStayText(t *testing.T) {
 func FuzzVariables(f *testing.F) {
 	f.Add("DEVICE='bond0' # c\r\nexport ONBOOT=no\n#X=1\n=\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		if got := variables(text + "\nDEVICE=\"bond0\"\n")["DEVICE"]; got != "bond0" {
+		if got := Variables(text + "\nDEVICE=\"bond0\"\n")["DEVICE"]; got != "bond0" {
 			t.Errorf("the last assignment gave %q", got)
 		}
 	})

@@ -52,13 +52,12 @@ func device(v *vars, n *network.Network, l *network.Link) {
 	}
 }
 
-// bridge sets a bridge's parameters, given the unit in which the reader takes
-// the times in BRIDGING_OPTS.
-func bridge(v *vars, b network.BridgeOptions, unit time.Duration) {
+// bridge sets a bridge's delay and returns its other parameters, given the unit
+// in which the reader takes the times in BRIDGING_OPTS.
+func bridge(v *vars, b network.BridgeOptions, unit time.Duration) (options []string) {
 	if b.ForwardDelay != nil {
 		v.set("DELAY", int(b.ForwardDelay.Seconds()))
 	}
-	var options []string
 	add := func(key string, d time.Duration) {
 		options = append(options, key+"="+strconv.Itoa(int(d/unit)))
 	}
@@ -74,7 +73,7 @@ func bridge(v *vars, b network.BridgeOptions, unit time.Duration) {
 	if b.AgeingTime != nil {
 		add("ageing_time", *b.AgeingTime)
 	}
-	v.set("BRIDGING_OPTS", words(options))
+	return options
 }
 
 // addresses sets what both readers make the same of a link's IP settings.
@@ -109,11 +108,11 @@ func suffix(i int) string {
 	return strconv.Itoa(i)
 }
 
-func nameServers(v *vars, l *network.Link) {
-	for i, server := range l.NameServers {
+func nameServers(v *vars, dns format.DNS) {
+	for i, server := range dns.Servers {
 		v.set("DNS"+strconv.Itoa(i+1), server)
 	}
-	v.set("DOMAIN", words(l.Search))
+	v.set("DOMAIN", words(dns.Search))
 }
 
 func routeLines(routes []network.Route, device string) []string {

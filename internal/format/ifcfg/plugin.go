@@ -13,7 +13,7 @@ import (
 
 // forPlugin writes for NetworkManager's ifcfg-rh plugin.
 func forPlugin(n *network.Network, daemon networkmanager.Daemon, img image.Image) (change.Set, error) {
-	var set change.Set
+	set := openFolder(img)
 	limits := networkmanager.Limits{Version: daemon.Version}
 	for _, l := range n.Links {
 		profile := limits.Profile(n, l)
@@ -29,24 +29,24 @@ func forPlugin(n *network.Network, daemon networkmanager.Daemon, img image.Image
 				".parameters: priority, forward-delay, hello-time and max-age are left out: they do nothing with STP off, and NetworkManager then skips them in an ifcfg file")
 			b = network.BridgeOptions{AgeingTime: b.AgeingTime}
 		}
-		bridge(&f.vars, b, time.Second)
+		f.set("BRIDGING_OPTS", words(bridge(&f.vars, b, time.Second)))
 		if len(profile.IPv4.Routes) > 0 && !profile.IPv4.Addressed() {
 			limits.Problems.Addf(l.Path()+".routes",
 				"NetworkManager reads no route file for a link without an IPv4 address, so the route to %s would be lost; use FORMAT=networkmanager", profile.IPv4.Routes[0].To)
 		}
 		if !n.Enslaved(l) {
 			addresses(&f.vars, profile)
-			nameServers(&f.vars, l)
+			nameServers(&f.vars, format.DNS{Servers: l.NameServers, Search: l.Search})
 			pluginIPv4(&f.vars, profile)
 			pluginIPv6(&f.vars, profile.IPv6)
 			f.routes = routeLines(profile.IPv4.Routes, l.PinnedName())
 			f.routes6 = routeLines(profile.IPv6.Routes, l.PinnedName())
 		}
-		f.addTo(&set, img, l.PinnedName())
+		set.add(&f, l.PinnedName(), l.PinnedName())
 	}
 	set.Warnings = limits.Warnings
 	set.Add(daemon.Configure(n))
-	return set, limits.Problems.Err()
+	return set.Set, limits.Problems.Err()
 }
 
 func pluginIPv4(v *vars, p networkmanager.Profile) {

@@ -3,7 +3,7 @@ package ifcfg
 import (
 	"fmt"
 	"net"
-	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,8 +51,10 @@ func addRoutes(n *network.Network, r reader, img image.Image) (change.Set, error
 		}
 		p := networkmanager.Split(l)
 		// An old NetworkManager and the scripts can share a machine, each with its own files.
-		plugin := r.daemon.Enabled && r.daemon.ReadsIfcfg() && !isNo(o.vars["NM_CONTROLLED"])
-		if why := o.ignoresRoutes(p, plugin, img); why != "" {
+		plugin := r.pluginRuns && !isNo(o.vars["NM_CONTROLLED"])
+		if !plugin && !r.scriptsRun && !img.Preview {
+			problems.Addf(l.Path(), "nothing starts this link, because ifcfg-%s has NM_CONTROLLED=no and network.service is not enabled; change one in the image, or use SCOPE=all", o.nickname)
+		} else if why := o.ignoresRoutes(p, plugin, img); why != "" {
 			problems.Addf(l.Path(), "the routes would not apply, because ifcfg-%s %s", o.nickname, why)
 		}
 		if plugin {
@@ -86,13 +88,11 @@ func findOwners(img image.Image) map[string]owner {
 	owners := map[string]owner{}
 	for _, name := range img.List(dir) {
 		nickname, isIfcfg := strings.CutPrefix(name, "ifcfg-")
-		leftover := strings.HasSuffix(name, "~") ||
-			slices.Contains([]string{".bak", ".old", ".orig", ".rpmnew", ".rpmorig", ".rpmsave"}, path.Ext(name))
-		if !isIfcfg || leftover {
+		if !isIfcfg || isBackup(nickname) {
 			continue
 		}
 		text, _ := img.Read(dir + name)
-		o := owner{nickname, variables(text)}
+		o := owner{nickname, Variables(text)}
 		if isNo(o.vars["ONBOOT"]) {
 			continue
 		}
@@ -133,18 +133,19 @@ func isNo(value string) bool {
 	return slices.Contains([]string{"no", "n", "false", "f", "0"}, strings.ToLower(value))
 }
 
+var numberedAddress = regexp.MustCompile(`(?m)^\s*ADDRESS\d+=`)
+
 // appendRoutes adds routes to a route file, in whichever of the two syntaxes it
-// has: a reader that finds one ADDRESS0 takes the whole file for variables.
+// has: a reader that finds one numbered ADDRESS takes the whole file for variables.
 func appendRoutes(text string, routes []network.Route, device string) (string, error) {
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		text += "\n"
 	}
-	existing := variables(text)
-	if existing["ADDRESS0"] == "" {
+	if !numberedAddress.MatchString(text) {
 		return text + strings.Join(routeLines(routes, device), "\n") + "\n", nil
 	}
 	var v vars
-	next := 0
+	existing, next := Variables(text), 0
 	for _, r := range format.DirectFirst(routes) {
 		if format.RouteText(r, device) != format.RouteText(network.Route{To: r.To, Via: r.Via}, device) {
 			return "", fmt.Errorf("its ADDRESS0 syntax holds only a destination and a gateway, and the route to %s has more; remove the rest or use SCOPE=all", r.To)

@@ -17,14 +17,16 @@ import (
 const (
 	sysctlFile = "/etc/sysctl.d/90-tinknet.conf"
 	// The scripts count this far.
-	mostAddresses = 256
+	mostAddresses   = 256
+	mostNameServers = 3
 	// The scripts pass BRIDGING_OPTS to sysfs.
 	sysfsTick = 10 * time.Millisecond
 )
 
 // forScripts writes for the scripts of network.service.
 func forScripts(n *network.Network, daemon networkmanager.Daemon, img image.Image) (change.Set, error) {
-	var set change.Set
+	set, dns := openFolder(img), format.SharedDNS(n)
+	dns.Servers = dns.Servers[:min(len(dns.Servers), mostNameServers)]
 	var problems problem.List
 	var sysctls strings.Builder
 	nicknames := make(map[string]string, len(n.Links))
@@ -37,16 +39,24 @@ func forScripts(n *network.Network, daemon networkmanager.Daemon, img image.Imag
 		// Otherwise the name picks the script, and a VLAN called tunnel0 gets ifup-tunnel.
 		f.setIf(l.Kind != network.Ethernet, "DEVICETYPE", "eth")
 		f.setIf(l.Kind == network.VLAN, "VID", l.VLANID)
-		bridge(&f.vars, l.Bridge, sysfsTick)
+		options := bridge(&f.vars, l.Bridge, sysfsTick)
+		if delay := l.Bridge.ForwardDelay; delay != nil && *delay != 0 {
+			// EL 8's scripts hand DELAY's seconds to ip, which takes them for ticks.
+			options = append(options, fmt.Sprint("forward_delay=", int(*delay/sysfsTick)))
+		}
+		f.set("BRIDGING_OPTS", words(options))
 		if !n.Enslaved(l) {
-			scriptsIP(&f, l, profile)
+			scriptsIP(&f, l, profile, dns)
+		}
+		if l.DHCP4.Enabled && !l.DHCP4.IgnoreDNS && len(dns.Servers) > 0 {
+			set.Warnings = append(set.Warnings, l.Path()+": the network-scripts use the stated name servers in place of those from DHCP")
 		}
 		if l.NoLinkLocal {
 			// IPV6INIT=no only keeps the scripts away; the kernel would still configure IPv6.
 			fmt.Fprintf(&sysctls, "net/ipv6/conf/%s/disable_ipv6 = 1\n", l.PinnedName())
 		}
 		nicknames[l.ID] = nickname(n, l, nicknames)
-		f.addTo(&set, img, nicknames[l.ID])
+		set.add(&f, nicknames[l.ID], l.PinnedName())
 	}
 	if sysctls.Len() > 0 {
 		set.Write(sysctlFile, 0o644, format.Header+sysctls.String())
@@ -54,10 +64,10 @@ func forScripts(n *network.Network, daemon networkmanager.Daemon, img image.Imag
 	if daemon.Installed {
 		set.Files = append(set.Files, networkmanager.StandAside())
 	}
-	return set, problems.Err()
+	return set.Set, problems.Err()
 }
 
-func scriptsIP(f *linkFiles, l *network.Link, p networkmanager.Profile) {
+func scriptsIP(f *linkFiles, l *network.Link, p networkmanager.Profile, dns format.DNS) {
 	addresses(&f.vars, p)
 	f.set("NOZEROCONF", "yes")
 	for i := range p.IPv4.Addresses {
@@ -67,9 +77,10 @@ func scriptsIP(f *linkFiles, l *network.Link, p networkmanager.Profile) {
 	if l.DHCP4.Enabled {
 		f.set("PERSISTENT_DHCLIENT", "yes")
 		f.set("METRIC", p.IPv4.Metric)
-		// dhclient replaces the resolv.conf that holds the other links' name servers.
-		nameServers(&f.vars, l)
+		// dhclient replaces the resolv.conf that holds every link's name servers.
+		nameServers(&f.vars, dns)
 	}
+	f.setIf(l.DHCP6.Enabled, "PERSISTENT_DHCLIENT_IPV6", "yes")
 	f.routes = routeLines(p.IPv4.Routes, l.PinnedName())
 	f.routes6 = routeLines(withoutOnLink(p.IPv6.Routes), l.PinnedName())
 	for _, rule := range p.IPv4.Rules {
@@ -138,6 +149,7 @@ func checkForScripts(n *network.Network, l *network.Link, p networkmanager.Profi
 	refuse((l.DHCP4.Enabled || l.DHCP6.Enabled) && !img.Has("/sbin/dhclient", "/usr/sbin/dhclient"), "", "use DHCP without dhclient", "install it")
 	refuse(slices.ContainsFunc(p.IPv6.Routes, func(r network.Route) bool { return r.From.IsValid() }), ".routes",
 		"give an IPv6 route a source, as they do not wait for the address to be usable", "remove from")
+	refuse(strings.Contains(l.PinnedName(), "-range"), "", "start a link with -range in its name", "rename it")
 	switch l.Kind {
 	case network.VLAN:
 		parent := n.Link(l.Parent)

@@ -2,6 +2,7 @@ package ifcfg
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"tinknet/internal/change"
@@ -61,8 +62,8 @@ func assignment(line string) (key, value string) {
 	return key, strings.Trim(value, `"'`)
 }
 
-// variables reads a file's assignments.
-func variables(text string) map[string]string {
+// Variables reads the assignments of an ifcfg file.
+func Variables(text string) map[string]string {
 	values := map[string]string{}
 	for line := range strings.Lines(text) {
 		if key, value := assignment(line); key != "" {
@@ -78,22 +79,50 @@ type linkFiles struct {
 	routes, routes6, rules, rules6 []string
 }
 
-// addTo writes the files under a nickname. A companion that the image has and
-// we do not is displaced, or it would attach itself to our ifcfg file.
-func (f *linkFiles) addTo(set *change.Set, img image.Image, nickname string) {
-	set.Files = append(set.Files, file("ifcfg-"+nickname, format.Header+f.String()))
+// A folder is our changes to network-scripts, and the names that the image has there.
+type folder struct {
+	change.Set
+	existing map[string]bool
+}
+
+func openFolder(img image.Image) *folder {
+	f := &folder{existing: map[string]bool{}}
+	for _, name := range img.List(dir) {
+		f.existing[name] = true
+	}
+	return f
+}
+
+// add writes a link's files under a nickname. A companion that the image has and
+// we do not is displaced, or it would attach itself to our link: the scripts
+// look for one under the device's name too.
+func (f *folder) add(link *linkFiles, nickname, device string) {
+	f.Files = append(f.Files, file("ifcfg-"+nickname, format.Header+link.String()))
 	for _, companion := range []struct {
 		prefix string
 		lines  []string
-	}{{"route-", f.routes}, {"route6-", f.routes6}, {"rule-", f.rules}, {"rule6-", f.rules6}} {
-		name := companion.prefix + nickname
-		if len(companion.lines) > 0 {
-			set.Files = append(set.Files, file(name, format.Header+strings.Join(companion.lines, "\n")+"\n"))
-		} else if img.Has(dir + name) {
-			set.Displace = append(set.Displace, dir+name)
+	}{{"route-", link.routes}, {"route6-", link.routes6}, {"rule-", link.rules}, {"rule6-", link.rules6}} {
+		if name := companion.prefix + nickname; len(companion.lines) > 0 {
+			f.Files = append(f.Files, file(name, format.Header+strings.Join(companion.lines, "\n")+"\n"))
+		} else {
+			f.displace(name)
+		}
+		if device != nickname {
+			f.displace(companion.prefix + device)
 		}
 	}
 }
+
+func (f *folder) displace(name string) {
+	if f.existing[name] {
+		f.Displace = append(f.Displace, dir+name)
+	}
+}
+
+var backupEnding = regexp.MustCompile(`(~|\.(bak|old|orig|rpmnew|rpmorig|rpmsave))$`)
+
+// isBackup reports whether the readers pass over the ifcfg file of a nickname.
+func isBackup(nickname string) bool { return backupEnding.MatchString(nickname) }
 
 func file(name, content string) change.File {
 	return change.File{Path: dir + name, Mode: 0o644, Content: []byte(content), SELinuxType: "net_conf_t"}
