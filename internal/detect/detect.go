@@ -4,6 +4,7 @@ package detect
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -90,6 +91,10 @@ func survey(ctx context.Context, log *logrus.Logger, machine *nic.Machine, setti
 // checkSelection refuses a name or MAC that is not there. A glob may well be
 // meant for another model of server.
 func checkSelection(log *logrus.Logger, machine *nic.Machine, selection nic.Selection) error {
+	isPhysical := func(p *nic.Port) bool { return p.Unusual == "" }
+	if !slices.ContainsFunc(slices.Concat(machine.Ports, machine.Others), isPhysical) {
+		log.Warnf("no physical port is visible, so PORTS may have taken a container's own link; if so, %s", hostnet.Remedy)
+	}
 	var problems problem.List
 	for _, selector := range selection.Unmatched(machine.Ports) {
 		if strings.ContainsAny(selector.Glob, "*?[") {
