@@ -66,6 +66,9 @@ func (a Action[S]) Execute(ctx context.Context, args, environ []string, out io.W
 	var all settings[S]
 	state, err := all.load(environ)
 	all.Common.configure(session.Log)
+	for _, warning := range all.misspelt {
+		session.Log.Warn(warning)
+	}
 	if err == nil {
 		session.State = state
 		err = a.Run(ctx, session, all.Own)

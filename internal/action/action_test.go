@@ -62,7 +62,11 @@ func TestExitCodesAndLastLine(t *testing.T) {
 		{outcome: problem.Refuse("no"), code: 2, want: "\nerror: refused, nothing was changed: no\n"},
 		{args: []string{"--version"}, want: "sample dev\n"},
 		{args: []string{"disk"}, code: 2, want: "error: refused, nothing was changed: sample takes its settings from the environment, not from arguments; see --help\n"},
-		{environ: []string{"ENV_FILE=" + broken}, code: 2, want: "error: refused, nothing was changed: " + broken + ":2: missing =; write one KEY=value a line, of at most 64 KiB\n"},
+		{environ: []string{"ENV_FILE=" + broken}, code: 2, want: "error: refused, nothing was changed: " + broken + ":2: cannot read this line; write one KEY=value a line, of at most 64 KiB\n"},
+		{environ: []string{"flag=true", "LOG_LEVLL=debug", "TEST=1"}, want: `warning: "LOG_LEVLL" is not a setting and has no effect; did you mean LOG_LEVEL?
+warning: "flag" is not a setting and has no effect; did you mean FLAG?
+
+`},
 		{environ: []string{"FLAG=maybe", "WAIT=-1"}, code: 2, want: `error: FLAG: "maybe" is not a truth value; write true or false
 error: WAIT: "-1" is not a length of time; write it as in 35s or 2m
 error: refused, nothing was changed: 2 problems, of which the first is: FLAG: "maybe" is not a truth value; write true or false
@@ -87,4 +91,42 @@ func TestHelp(t *testing.T) {
 	if code != 0 || !strings.Contains(log, "WAIT        A wait. Default: 35s\n") || !strings.Contains(log, "STATE_DIR") {
 		t.Errorf("exit %d:\n%s", code, log)
 	}
+}
+
+func fromEnvFile(t *testing.T, content string) (code int, text, log string) {
+	path := t.TempDir() + "/env"
+	if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	code, got, log := execute(t, nil, nil, "ENV_FILE="+path)
+	return code, got.Text, log
+}
+
+func TestEnvFileValues(t *testing.T) {
+	for line, want := range map[string]string{
+		`TEXT=--a=b#c --d="e f"`:   `--a=b#c --d="e f"`,
+		`TEXT={"a": "b"} # a note`: `{"a": "b"}`,
+		`TEXT= # nothing`:          "",
+		`text='a\n #b' # a note`:   `a\n #b`,
+		`TEXT="a:\n  \"b\" #c"`:    "a:\n  \"b\" #c",
+	} {
+		if code, got, log := fromEnvFile(t, line); code != 0 || got != want {
+			t.Errorf("%s: got %q, want %q\n%s", line, got, want, log)
+		}
+	}
+	for _, line := range []string{`TEXT="SECRET`, `TEXT='SECRET`, `TEXT="a" SECRET`} {
+		if code, _, log := fromEnvFile(t, line); code != 2 || !strings.Contains(log, ":1: the quotes do not enclose") || strings.Contains(log, "SECRET") {
+			t.Errorf("%s: exit %d: %s", line, code, log)
+		}
+	}
+}
+
+func FuzzEnvFile(f *testing.F) {
+	f.Add("export TEXT = \"a\\n\" # b\r\nWORDS='c'\nFLAG=1\t#d")
+	f.Add("TEXT=\"\n='")
+	f.Fuzz(func(t *testing.T, content string) {
+		if code, _, log := fromEnvFile(t, content); code == action.ExitFailed {
+			t.Errorf("neither read nor refused: %s", log)
+		}
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -19,6 +20,8 @@ import (
 type settings[S any] struct {
 	Own    S
 	Common common
+
+	misspelt []string
 }
 
 type common struct {
@@ -44,7 +47,26 @@ func (s *settings[S]) load(environ []string) (State, error) {
 	var problems problem.List
 	problems.Add(err)
 	problems.Add(s.parse(values))
+	s.misspelt = misspelt(values, declared[settings[S]]())
 	return stateAt(s.Common.StateDir), problems.Err()
+}
+
+// misspelt warns of variables that are nearly an unset setting. They cannot be
+// refused: a task's environment is shared with other people's actions.
+func misspelt(values map[string]string, all []Setting) []string {
+	var warnings []string
+	for name := range values {
+		if slices.ContainsFunc(all, func(s Setting) bool { return s.Name == name }) {
+			continue
+		}
+		for _, setting := range all {
+			if values[setting.Name] == "" && problem.Resembles(name, setting.Name) {
+				warnings = append(warnings, fmt.Sprintf("%s is not a setting and has no effect; did you mean %s?", problem.Quote(name), setting.Name))
+			}
+		}
+	}
+	slices.Sort(warnings)
+	return warnings
 }
 
 // setValues drops empty values. It trims stray space from a single line, but not

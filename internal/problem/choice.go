@@ -34,6 +34,14 @@ func Nearest(word string, candidates []string) string {
 	return nearest
 }
 
+// Resembles reports whether word is name in another letter case or, for a name too
+// long for that to be chance, with one letter wrong.
+func Resembles(word, name string) bool {
+	const longEnough = 7
+	word, name = strings.ToLower(shorten(word)), strings.ToLower(name)
+	return word == name || len(name) >= longEnough && levenshtein.ComputeDistance(word, name) == 1
+}
+
 // Quote makes a user's value fit for a message: quoted, on one line and short.
 func Quote(value string) string {
 	return fmt.Sprintf("%q", shorten(value))
