@@ -62,6 +62,11 @@ spec:
       ipam: {ipv4: {address: 192.0.2.10, prefix: "24", gateway: 192.0.2.1}}
       dhcp: {ipv4: {vlanID: "20", nameservers: [192.0.2.53]}}
     "52:54:00:00:00:01": {netboot: {disabled: true}}`, "mode=" + ports},
+		{"tink's draft of v1alpha2", `
+networkInterfaces:
+  "52:54:00:00:00:01": {disableNetboot: true}
+  "52:54:00:00:00:02": {dhcp: {ip: 192.0.2.10, netmask: 255.255.255.0, gateway: 192.0.2.1, vlanId: "20", nameservers: [192.0.2.53]}}`, "mode=" + ports},
+		{"JSON with an escaped emoji", `{"userData": "\ud83d\ude00 \\ud83d", "interfaces": ` + interfaces + `}`, "mode=" + ports},
 		{"Equinix", `{"hostname": "a", "network": {"bonding": {"mode": 4, "link_aggregation": "mlag_ha", "mac": "52:54:00:00:00:02"},
   "interfaces": [{"name": "eth0", "mac": "52:54:00:00:00:01", "bond": "bond0"}, {"name": "eth1", "mac": "52:54:00:00:00:02", "bond": "bond0"}],
   "addresses": [{"address": "2001:db8::3", "cidr": 127, "gateway": "2001:db8::2", "public": true, "management": true},
@@ -87,6 +92,7 @@ func TestOwnLayer(t *testing.T) {
 		`{kind: Hardware, metadata: {annotations: {tinknet/network-config: "bonds: {}"}}, spec: {}}`: "bonds: {}\n",
 		`{vendorData: "#cloud-config\npassword: x\nnetwork: {vlans: {}}"}`:                           "vlans: {}\n",
 		`{spec: {instance: {networkConfig: "vrfs: {}"}}}`:                                            "vrfs: {}\n",
+		`{vendorData: "#!/bin/sh\ncat <<E\nnetwork:\n  bonds: {}\nE"}`:                               "",
 		`{vendorData: "network: {config: disabled}"}`:                                                "",
 	} {
 		m, err := hardware.Settings{Hardware: text}.Machine()
@@ -126,9 +132,18 @@ func TestRefusals(t *testing.T) {
 		port("ip: {address: 192.0.2.10/25, netmask: 24}"):      "the address says 192.0.2.10/25 but its netmask says /24",
 		port("ip: {address: '2001:db8::1', netmask: 0.0.0.0}"): `"0.0.0.0" is not a netmask for 2001:db8::1`,
 		port("name_servers: [dns.example.org]"):                `"dns.example.org" is not an IP address`,
-		"interfaces: [{dhcp: {mac: '52:54:00:00:00:0a'}}, {dhcp: {mac: 52-54-00-00-00-0A}}]": "the MAC 52:54:00:00:00:0a is listed twice",
-		"vendorData: \"network: [\\npassword: SECRET\"":                                      "HARDWARE vendorData:2: not valid YAML",
-		"userData: *SECRET": "unknown anchor referenced",
+		"interfaces: [{dhcp: {mac: '52:54:00:00:00:0a'}}, {dhcp: {mac: 52-54-00-00-00-0A}}]":                  "the MAC 52:54:00:00:00:0a is listed twice",
+		"vendorData: \"network: [\\npassword: SECRET\"":                                                       "HARDWARE vendorData:2: not valid YAML",
+		`vendorData: "  network:\n    bonds: ["`:                                                              "not valid YAML",
+		`vendorData: "{\n  \"network\": ["`:                                                                   "not valid YAML",
+		`vendorData: "bonds: {}"`:                                                                             "vendorData: holds links, but only a network: key is read",
+		"metadata: {annotations: {tinknet/network_config: x}}":                                                "did you mean tinknet/network-config?",
+		"{kind: Hardware, metadata: {bonding_mode: 4}, spec: {}}":                                             "metadata.bonding_mode: is not read here; move it under spec.metadata",
+		"interfaces: [{dhcp: {mac: '52:54:00:00:00:01'}, ip: {}}]":                                            "interfaces[0].ip: is not read here; move it under dhcp",
+		port("gateway: 192.0.2.1"):                                                                            "dhcp.gateway: is not read here; move it under ip",
+		"metadata: {instance: {tags: ['bond0:mode']}}":                                                        `tags[0]: "" is not a choice`,
+		"networkInterfaces: {'52:54:00:00:00:01': {dhcp: {ip: x}}}":                                           `dhcp.ip: "x" is not an IP address`,
+		"userData: *SECRET":                                                                                   "unknown anchor referenced",
 		"spec: {instance: {networkConfig: 'a: {{ .b }}'}}":                                                    "holds a {{ template }}",
 		"{metadata: {annotations: {tinknet/network-config: 'bonds: {}'}}, spec: {vendorData: 'network: {}'}}": "a network of its own in two places",
 	} {

@@ -11,7 +11,31 @@ import (
 // Annotation holds a machine's own network layer.
 const Annotation = "tinknet/network-config"
 
-var networkKey = regexp.MustCompile(`(?m)^\x{FEFF}?network\s*:|^\s*\{[^\n]*"network"\s*:`)
+// annotationLayer takes the network among a manifest's annotations.
+func (r *reader) annotationLayer(annotations *tree.Node) {
+	for name, value := range annotations.All() {
+		if name == Annotation {
+			r.embeddedLayer(value)
+		} else if lower := strings.ToLower(name); strings.HasPrefix(lower, "tinknet") && strings.Contains(lower, "/net") {
+			r.problems.Add(value.At.Refuse("tinknet reads no such annotation; did you mean %s?", Annotation))
+		}
+	}
+}
+
+// hasNetworkKey reports whether text that is not valid YAML was meant to hold a
+// network: the key is indented no deeper than the first line, or the text is JSON.
+func hasNetworkKey(text string) bool {
+	text = strings.TrimPrefix(text, "\ufeff")
+	first := regexp.MustCompile(`(?m)^([ \t]*)([^\s#])`).FindStringSubmatch(text)
+	if first == nil || strings.HasPrefix(strings.TrimSpace(text), "#!") {
+		return false
+	}
+	start := `^(?:` + first[1] + `)?`
+	if first[2] == "{" {
+		start = `(?:^|[{,])\s*`
+	}
+	return regexp.MustCompile(`(?im)` + start + `["']?network["']?\s*:`).MatchString(text)
+}
 
 // embeddedLayer takes a field that holds nothing but a network.
 func (r *reader) embeddedLayer(field *tree.Node) {
@@ -30,10 +54,13 @@ func (r *reader) embeddedLayer(field *tree.Node) {
 // script or any other text.
 func (r *reader) vendorLayer(field *tree.Node) {
 	data, err := embedded(field)
-	if err != nil && networkKey.MatchString(field.Text) {
+	if err != nil && hasNetworkKey(field.Text) {
 		r.problems.Add(err)
 	}
 	layer := data.Field("network")
+	if layer == nil && hasAny(data, "ethernets", "bonds", "vlans", "bridges", "vrfs") {
+		r.problems.Add(field.At.Refuse("holds links, but only a network: key is read here; indent them under one"))
+	}
 	// "config: disabled" speaks to cloud-init, not of a network.
 	if layer != nil && !strings.EqualFold(layer.Field("config").String(), "disabled") {
 		r.layers = append(r.layers, layer)

@@ -84,7 +84,11 @@ func readMachine(n *tree.Node) Entry {
 		spec = n.Field("spec")
 	}
 	object := n.Field("metadata")
-	r.embeddedLayer(object.Field("annotations").Get(Annotation))
+	r.annotationLayer(object.Field("annotations"))
+	if spec != n {
+		r.misplaced(object, "spec.metadata", "bonding_mode", "instance", "custom")
+		r.misplaced(n, "spec", "interfaces", "vendorData")
+	}
 	switch {
 	case !spec.Expect(tree.Map, &r.problems):
 	case isEquinix(spec):
@@ -98,6 +102,15 @@ func readMachine(n *tree.Node) Entry {
 	r.finish()
 	machine := r.Machine
 	return Entry{Machine: &machine, Err: r.problems.Err(), namespace: object.Field("namespace").String()}
+}
+
+// misplaced refuses keys that stand one level from where they would be read.
+func (r *reader) misplaced(n *tree.Node, home string, keys ...string) {
+	for _, key := range keys {
+		if value := n.Field(key); value != nil {
+			r.problems.Add(value.At.Refuse("is not read here; move it under %s", home))
+		}
+	}
 }
 
 func (r *reader) finish() {

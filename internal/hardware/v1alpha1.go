@@ -33,6 +33,10 @@ func (r *reader) v1alpha1(spec *tree.Node) {
 	case metadata == nil && hasAny(spec, "instance", "bonding_mode"):
 		metadata = spec
 	}
+	if metadata != spec {
+		r.misplaced(spec, "metadata", "bonding_mode")
+	}
+	r.misplaced(metadata.Field("instance"), "metadata", "bonding_mode")
 	if metadata.Expect(tree.Map, &r.problems) {
 		r.metadata(metadata)
 	}
@@ -41,6 +45,8 @@ func (r *reader) v1alpha1(spec *tree.Node) {
 
 func (r *reader) dhcpInterface(entry *tree.Node) Interface {
 	n := entry.Field("dhcp")
+	r.misplaced(entry, "dhcp", "mac", "ip", "vlan_id", "name_servers")
+	r.misplaced(n, "ip", "address", "netmask", "gateway")
 	if !entry.Expect(tree.Map, &r.problems) || n == nil {
 		return Interface{At: entry.At} // no port, but it keeps the others' numbers
 	}
@@ -95,7 +101,11 @@ func (r *reader) metadata(n *tree.Node) {
 	for i, tag := range instance.Tags {
 		if found := modeTag.FindStringSubmatch(strings.ToLower(tag)); found != nil {
 			item := n.Field("instance", "tags").Elements()[i]
-			r.Bonds[found[1]] = Bonding{Mode: parse(r, item, found[2], network.ParseBondMode), At: item.At}
+			mode, err := network.ParseBondMode(found[2])
+			if err != nil {
+				r.problems.Add(item.At.Refuse("%v", err))
+			}
+			r.Bonds[found[1]] = Bonding{Mode: mode, At: item.At}
 		}
 	}
 	for _, item := range r.items(n.Field("instance", "ips")) {

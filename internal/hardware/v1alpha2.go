@@ -8,7 +8,7 @@ import (
 	"tinknet/internal/tree"
 )
 
-// v1alpha2 reads the monorepo's next API, which tink's module does not hold.
+// v1alpha2 reads the monorepo's next API, and tink's earlier draft of it.
 func (r *reader) v1alpha2(spec *tree.Node) {
 	if ports := spec.Field("networkInterfaces"); ports.Expect(tree.Map, &r.problems) && !r.tooMany(ports, ports.Len()) {
 		for mac, n := range ports.All() {
@@ -53,5 +53,31 @@ func (r *reader) networkInterface(mac string, n *tree.Node) Interface {
 		port.Search = appendNew(port.Search, parseList(r, options, append([]string{dhcp.DomainName}, dhcp.Search...), network.ParseDomain)...)
 		r.host(options.Field("ntpServers"), dhcp.Hostname, dhcp.NTPServers)
 	}
+	r.draftInterface(&port, n)
 	return port
+}
+
+// draftInterface adds the fields of tink's draft, whose dhcp has no families.
+func (r *reader) draftInterface(port *Interface, entry *tree.Node) {
+	var flags struct {
+		DisableNetboot bool `json:"disableNetboot"`
+	}
+	var dhcp struct {
+		IP          string   `json:"ip"`
+		Netmask     string   `json:"netmask"`
+		Gateway     string   `json:"gateway"`
+		Hostname    string   `json:"hostname"`
+		VLANID      string   `json:"vlanId"`
+		NameServers []string `json:"nameservers"`
+		TimeServers []string `json:"timeservers"`
+	}
+	n := entry.Field("dhcp")
+	r.problems.Add(entry.Decode(&flags))
+	r.problems.Add(n.Decode(&dhcp))
+
+	port.AllowPXE = port.AllowPXE && !flags.DisableNetboot
+	port.Addresses = append(port.Addresses, r.address(n, addressText{address: dhcp.IP, mask: dhcp.Netmask, gateway: dhcp.Gateway, maskKey: "netmask"})...)
+	port.VLAN = max(port.VLAN, parse(r, n.Field("vlanId"), dhcp.VLANID, parseVLAN))
+	port.NameServers = appendNew(port.NameServers, parseList(r, n.Field("nameservers"), dhcp.NameServers, network.ParseAddr)...)
+	r.host(n.Field("timeservers"), dhcp.Hostname, dhcp.TimeServers)
 }

@@ -83,7 +83,8 @@ func (r *reader) address(n *tree.Node, text addressText) []Address {
 		}
 		return nil
 	}
-	addr := parse(r, n.Field("address"), host, network.ParseAddr)
+	place := cmp.Or(n.Field("address"), n.Field("ip"))
+	addr := parse(r, place, host, network.ParseAddr)
 	gateway := parse(r, n.Field("gateway"), text.gateway, network.ParseAddr)
 	if gateway.IsUnspecified() {
 		gateway = netip.Addr{}
@@ -93,7 +94,7 @@ func (r *reader) address(n *tree.Node, text addressText) []Address {
 	}
 	withMask := func(mask string) (netip.Prefix, error) { return network.WithMask(addr, mask) }
 	stated := parse(r, n.Field(text.maskKey), text.mask, withMask)
-	written := parse(r, n.Field("address"), inline, withMask)
+	written := parse(r, place, inline, withMask)
 	prefix := cmp.Or(stated, written)
 	switch {
 	case text.mask == "" && inline == "":

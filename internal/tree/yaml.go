@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"encoding/json"
 	"errors"
 	"io"
 	"iter"
@@ -25,7 +26,7 @@ const (
 // stops after an error.
 func Documents(text input.Text) iter.Seq2[*Node, error] {
 	return func(yield func(*Node, error) bool) {
-		decoder := yaml.NewDecoder(strings.NewReader(text.Content))
+		decoder := yaml.NewDecoder(strings.NewReader(joinSurrogates(text.Content)))
 		var c converter
 		for {
 			var document yaml.Node
@@ -46,6 +47,21 @@ func Documents(text input.Text) iter.Seq2[*Node, error] {
 			}
 		}
 	}
+}
+
+// joinSurrogates respells the one escape of JSON that YAML lacks: a character, such
+// as an emoji, written as two halves.
+func joinSurrogates(text string) string {
+	if !strings.Contains(text, `\ud`) && !strings.Contains(text, `\uD`) || !json.Valid([]byte(text)) {
+		return text
+	}
+	return regexp.MustCompile(`\\\\|(\\u[dD][89a-fA-F]..)+`).ReplaceAllStringFunc(text, func(escape string) string {
+		var character string
+		if escape == `\\` || json.Unmarshal([]byte(`"`+escape+`"`), &character) != nil {
+			return escape
+		}
+		return character
+	})
 }
 
 // Parse reads a text that holds at most one document.
@@ -142,6 +158,8 @@ func (c *converter) convertMap(from *yaml.Node, at *Place, depth int, aliased bo
 		switch {
 		case err != nil:
 			return nil, err
+		case merge && !value.Is(Map) && !value.Is(List):
+			return nil, at.Refuse("<< merges a map and this is %s; write an alias, as in <<: *name", value.Kind)
 		case merge:
 			inherited = append(append(inherited, value), value.Items...)
 		case result.Get(place.key) != nil:
