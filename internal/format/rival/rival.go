@@ -5,6 +5,7 @@ package rival
 
 import (
 	"fmt"
+	"iter"
 	"path"
 	"regexp"
 	"slices"
@@ -27,6 +28,11 @@ type definition struct {
 	patterns []string
 
 	competes bool
+}
+
+// mentions returns every link that d names.
+func (d *definition) mentions() []string {
+	return slices.DeleteFunc(slices.Concat(d.names, d.related), func(name string) bool { return name == "" })
 }
 
 // A source is a file, and how to keep the part of it that does not compete.
@@ -113,21 +119,23 @@ func claimsOf(n *network.Network) *claims {
 // judge marks the definitions that compete, and then those that would be left
 // with a member or a parent missing.
 func (c *claims) judge(sources []*source) {
-	lost := map[string]bool{}
-	for again := true; again; {
-		again = false
-		for _, s := range sources {
-			for _, d := range s.definitions {
-				taken := func(name string) bool { return lost[name] || c.names[name] }
-				if !d.competes && (c.selects(d) || slices.ContainsFunc(d.names, taken) || slices.ContainsFunc(d.related, taken)) {
-					d.competes = true
-				}
-				for _, name := range slices.Concat(d.names, d.related) {
-					if d.competes && name != "" && !lost[name] {
-						lost[name], again = true, true
-					}
-				}
+	var competing []*definition
+	mentioning := map[string][]*definition{}
+	for _, s := range sources {
+		for _, d := range s.definitions {
+			if d.competes || c.selects(d) || slices.ContainsFunc(d.mentions(), func(name string) bool { return c.names[name] }) {
+				competing = append(competing, d)
 			}
+			for _, name := range d.mentions() {
+				mentioning[name] = append(mentioning[name], d)
+			}
+		}
+	}
+	for i := 0; i < len(competing); i++ { // the list grows
+		competing[i].competes = true
+		for _, name := range competing[i].mentions() {
+			competing = append(competing, mentioning[name]...)
+			delete(mentioning, name)
 		}
 	}
 }
@@ -149,28 +157,41 @@ var (
 	kernelName = regexp.MustCompile(`^eth\d`)
 )
 
+// mayMatch reports whether a name or a glob could select one of our links.
 func (c *claims) mayMatch(pattern string, port bool) bool {
-	matches := func(pattern, name string) bool {
-		matched, _ := path.Match(pattern, name) // a bad pattern matches nothing
-		return matched
-	}
 	glob := strings.IndexAny(pattern, "*?[!")
-	if glob >= 0 {
-		for name, claimed := range c.names {
-			if claimed && matches(pattern, name) {
-				return true
-			}
+	switch {
+	case c.names[pattern]:
+		return true
+	case glob < 0:
+		return port && c.mayBeNamed(pattern)
+	}
+	for name, claimed := range c.names {
+		if claimed && matches(pattern, name) {
+			return true
 		}
 	}
-	if c.names[pattern] || !port {
-		return c.names[pattern]
+	return port && c.mayStartWith(pattern[:glob])
+}
+
+// mayBeNamed reports whether the OS could give one of our ports a name.
+func (c *claims) mayBeNamed(name string) bool {
+	return c.unnamed && portName.MatchString(name) ||
+		len(c.ports) > 0 && kernelName.MatchString(name) ||
+		slices.ContainsFunc(c.patterns, func(ours string) bool { return matches(ours, name) })
+}
+
+// mayStartWith is mayBeNamed for the start of a name.
+func (c *claims) mayStartWith(stem string) bool {
+	if strings.HasPrefix("eth", stem) {
+		return c.unnamed || len(c.ports) > 0
 	}
-	if glob >= 0 {
-		stem := pattern[:glob]
-		return (c.unnamed || len(c.ports) > 0) && strings.HasPrefix("eth", stem) || c.unnamed && (portName.MatchString(stem) || stem == "em")
-	}
-	return c.unnamed && portName.MatchString(pattern) || len(c.ports) > 0 && kernelName.MatchString(pattern) ||
-		slices.ContainsFunc(c.patterns, func(ours string) bool { return matches(ours, pattern) })
+	return c.unnamed && (portName.MatchString(stem) || stem == "em")
+}
+
+func matches(pattern, name string) bool {
+	matched, _ := path.Match(pattern, name) // a bad pattern matches nothing
+	return matched
 }
 
 // macsIn returns the MACs among some words.
@@ -193,10 +214,10 @@ func lowerOf(name string) string {
 }
 
 // filesIn yields the path and content of each file of a folder whose name matches.
-func filesIn(img image.Image, dir, pattern string) func(yield func(path, content string) bool) {
+func filesIn(img image.Image, dir, pattern string) iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
 		for _, name := range img.List(dir) {
-			if matched, _ := path.Match(pattern, name); !matched {
+			if !matches(pattern, name) {
 				continue
 			}
 			// A link to /dev/null masks a vendor's file, and configures nothing.
