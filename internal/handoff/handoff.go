@@ -33,7 +33,12 @@ func Files(req format.Request, img image.Image) change.Set {
 		set.Write(NodeEnv, 0o644, text)
 	}
 	if len(added) > 0 {
-		set.Files = append(set.Files, kubeletFile(added, img))
+		units := kubeletUnits(img)
+		file := kubeletFile(added, units, img)
+		set.Files = append(set.Files, file)
+		if strings.Contains(units, "ExecStart=") && !unitFile.MatchString(units) {
+			set.Warnings = append(set.Warnings, fmt.Sprintf("the image's kubelet.service does not read %s, so the flags there have no effect; add EnvironmentFile=-%[1]s and $KUBELET_EXTRA_ARGS to the unit", file.Path))
+		}
 	}
 	return set
 }
@@ -66,8 +71,7 @@ var (
 )
 
 // kubeletFile adds flags to those that the image gives the kubelet.
-func kubeletFile(added []string, img image.Image) change.File {
-	units := kubeletUnits(img)
+func kubeletFile(added []string, units string, img image.Image) change.File {
 	file := change.File{Path: environmentFile(units, img), Mode: 0o644, Secret: true}
 	text, exists := img.Read(file.Path)
 	if exists {

@@ -47,6 +47,14 @@ func TestKubeletFile(t *testing.T) {
 	}
 }
 
+func TestWarnsOfAUnitThatReadsNoFile(t *testing.T) {
+	for unit, warnings := range map[string]int{"ExecStart=/bin/kubelet\n": 1, "EnvironmentFile=-" + deb + "\nExecStart=/bin/kubelet\n": 0} {
+		if set := handoff.Files(request(t, ""), formattest.Image(t, image.Linux, map[string]string{dropIn: unit})); len(set.Warnings) != warnings {
+			t.Errorf("%q: got %q", unit, set.Warnings)
+		}
+	}
+}
+
 func TestDHCPHasNoNodeIP(t *testing.T) {
 	n := formattest.Network(t, "ethernets: {eno1: {dhcp4: true}}")
 	set := handoff.Files(format.Request{Network: n, Node: n.Link("eno1")}, formattest.Preview(t, image.Linux))

@@ -18,7 +18,11 @@ func Decode(merged *tree.Node) (*network.Network, problem.List) {
 	top := &fields{Node: merged, keys: netplan, problems: &problems}
 	var links []*network.Link
 	for e := range Links(merged) {
-		links = append(links, decodeLink(e, top.within(string(e.Kind), e.Node)))
+		f := top.within(string(e.Kind), e.Node)
+		if merged.Get("renderer").String() != "NetworkManager" { // else networkd is an exception, and is carried
+			takeDefault(f, "renderer", "networkd")
+		}
+		links = append(links, decodeLink(e, f))
 	}
 	order := []network.Kind{network.Ethernet, network.Bond, network.VLAN, network.Bridge, network.VRF}
 	slices.SortStableFunc(links, func(a, b *network.Link) int {
@@ -52,7 +56,7 @@ func decodeLink(e Entry, f *fields) *network.Link {
 	case network.Bridge:
 		l.Bridge = decodeBridge(f.within("parameters", f.take("parameters")))
 	case network.VLAN:
-		l.Parent = field(f, "link", verbatim)
+		l.Parent = field(f, "link", parseName)
 		l.VLANID = field(f, "id", between(1, network.MaxVLANID))
 	case network.VRF:
 		l.Table = field(f, "table", between[uint32](1, maxUint32))
@@ -68,7 +72,6 @@ func decodeLink(e Entry, f *fields) *network.Link {
 	l.Optional = field(f, "optional", input.Bool)
 	decodeMAC(l, f)
 	decodeIP(l, f)
-	takeDefault(f, "renderer", "networkd")
 	l.Carried = append(l.Carried, f.rest()...)
 	return l
 }
@@ -96,9 +99,9 @@ func Missing(merged *tree.Node) problem.List {
 }
 
 func decodePort(l *network.Link, f *fields) {
-	l.SetName = field(f, "set-name", verbatim)
+	l.SetName = field(f, "set-name", parseName)
 	match := f.within("match", f.take("match"))
-	if match.Len() == 0 {
+	if match.Len() == 0 || match.Len() == 1 && match.Get("driver") != nil && len(each(match, "driver", parseName)) == 0 {
 		if match.Node != nil {
 			f.problems.Add(match.At.Refuse("is empty, so it would match every port; add a macaddress"))
 		}
@@ -107,8 +110,8 @@ func decodePort(l *network.Link, f *fields) {
 	}
 	l.Match = network.Match{
 		MAC:     field(match, "macaddress", network.ParseOwnMAC),
-		Name:    field(match, "name", verbatim),
-		Drivers: each(match, "driver", verbatim),
+		Name:    field(match, "name", parseName),
+		Drivers: each(match, "driver", parseName),
 	}
 }
 

@@ -30,7 +30,7 @@ func decodeBond(f *fields) network.BondOptions {
 		HashPolicy:       field(f, "transmit-hash-policy", option(network.HashPolicies())),
 		ADSelect:         field(f, "ad-select", option(network.ADSelects())),
 		MinLinks:         field(f, "min-links", between(0, network.MaxLinks)),
-		Primary:          field(f, "primary", verbatim),
+		Primary:          field(f, "primary", parseName),
 		PrimaryReselect:  field(f, "primary-reselect-policy", option(network.PrimaryReselects())),
 		FailOverMAC:      field(f, "fail-over-mac-policy", option(network.FailOverMACs())),
 		AllMembersActive: field(f, "all-members-active", input.Bool),

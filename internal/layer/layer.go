@@ -30,6 +30,10 @@ func Clean(document *tree.Node) (*tree.Node, problem.List) {
 			}
 		}
 	}
+	if document.Is(tree.Scalar) && strings.HasPrefix(document.Text, "/") {
+		c.refuse(document, "this is a path, not a network; give a file in NETWORK_CONFIG_FILE")
+		return nil, c.List
+	}
 	if !body.Expect(tree.Map, &c.List) {
 		return nil, c.List
 	}

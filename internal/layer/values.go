@@ -1,6 +1,7 @@
 package layer
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"net/netip"
@@ -179,4 +180,10 @@ func parseSelector(text string) (netip.Prefix, error) {
 	return network.ParseSubnet(text)
 }
 
-func verbatim(text string) (string, error) { return text, nil }
+// parseName reads the name of a link or a driver, which the checker judges.
+func parseName(text string) (string, error) {
+	if text == "" {
+		return "", errors.New("is empty; write a name")
+	}
+	return text, nil
+}

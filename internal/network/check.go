@@ -54,9 +54,25 @@ func (n *Network) CheckRoutes() problem.List {
 	return c.List
 }
 
-// Reachable reports whether the machine will have any address.
+// Reachable reports whether the machine will have an address that a cable leads to.
 func (n *Network) Reachable() bool {
-	return slices.ContainsFunc(n.Links, func(l *Link) bool { return l.Addressed() && !l.IsLoopback() })
+	local := map[*Link]bool{}
+	for _, l := range n.Links {
+		lowers := n.Lowers(l)
+		allLocal := !slices.ContainsFunc(lowers, func(lower *Link) bool { return !local[lower] })
+		switch l.Kind {
+		case Bridge, VRF:
+			local[l] = allLocal && len(lowers) == len(l.Members)
+		case Bond, VLAN: // one that is built on nothing is a mistake of its own
+			local[l] = allLocal && len(lowers) > 0
+		default:
+			local[l] = l.IsLoopback() || l.Kind == "dummy-devices"
+		}
+		if l.Addressed() && !local[l] {
+			return true
+		}
+	}
+	return false
 }
 
 var (

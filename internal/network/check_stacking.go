@@ -50,12 +50,20 @@ func (c *checker) members(l *Link) {
 		case listed[id]:
 			c.Addf(path, "%s is listed twice, perhaps under two ids; list each port once", id)
 		case c.Master(member) != l:
-			c.Addf(path, "%s is already a member of %s; a link can be in only one, so remove it from either", id, c.Master(member).Path())
+			c.Addf(path, "%s is already a member of %s; a link can be in only one, so remove it from either%s", id, c.Master(member).Path(), otherBondRemedy(c.Master(member)))
 		case member.Kind == VRF, member.IsLoopback(), member.Kind == Bridge && l.Kind == Bridge:
 			c.Addf(path, "the kernel does not let %s be a member of %s; remove it", member.Path(), l.Path())
 		}
 		listed[id] = true
 	}
+}
+
+// otherBondRemedy helps where the first bond is one that no layer shows.
+func otherBondRemedy(master *Link) string {
+	if master.Kind != Bond {
+		return ""
+	}
+	return ", or set BOND_MODE=none if that bond is Hardware's"
 }
 
 func (c *checker) vlanParent(l *Link) {

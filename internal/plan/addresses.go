@@ -25,77 +25,93 @@ func (d *draft) addAddresses() {
 	if d.addressing == dhcp || d.addressing == "" && unaddressed {
 		addresses = d.addDHCP(addresses)
 	}
-	configured := map[*network.Link]bool{}
 	for _, a := range addresses {
-		configured[a.link] = true
 		if !a.leased {
 			d.put(a.link, a.At, "addresses", a.At.List(a.At.Value(a.Prefix)))
 		}
 	}
 	for _, p := range d.ports.all {
-		l := d.carrier(p)
-		if l == nil {
-			continue
-		}
-		leases := d.base.Get(string(l.Kind), l.ID, "dhcp4") != nil
-		switch {
-		case configured[l] || leases || l.Addressed():
-			d.addDNS(l, p)
-		case p == d.ports.pxe:
-			// A layer has put the machine's address elsewhere, and it still needs DNS.
-			if i := slices.IndexFunc(d.links.Links, func(l *network.Link) bool { return l.Addressed() && d.links.VRFTable(l) == 0 }); i >= 0 {
-				d.addDNS(d.top(d.links.Links[i]), p)
-			}
-		}
-		switch {
-		case leases: // the lease brings the routes
-		case configured[l] || l.Addressed():
-			d.addStaticRoutes(l, p, addresses, 0)
-		case len(p.Routes) > 0:
-			d.warnf("the classless static routes of %s are left out, since %s has no address", p.id, l.ID)
+		if l := d.carrier(p); l != nil {
+			d.addOptions(l, p, addresses)
 		}
 	}
 	d.addGateways(addresses)
 }
 
+// addOptions gives a port's DNS and static routes to its carrier.
+func (d *draft) addOptions(l *network.Link, p *port, addresses []held) {
+	switch {
+	case d.base.Get(string(l.Kind), l.ID, "dhcp4") != nil: // the lease brings the routes
+		d.addDNS(l, p)
+	case l.Addressed() || slices.ContainsFunc(addresses, func(a held) bool { return a.link == l }):
+		d.addDNS(l, p)
+		d.addStaticRoutes(l, p, addresses, 0)
+	default:
+		if len(p.Routes) > 0 {
+			d.warnf("the classless static routes of %s are left out, since %s has no address", p.id, l.ID)
+		}
+		if p == d.ports.pxe { // the machine's address is elsewhere, and it still needs DNS
+			if other := d.firstAddressed(addresses); other != nil {
+				d.addDNS(other, p)
+			}
+		}
+	}
+}
+
+// firstAddressed returns a link outside any VRF to which a layer, else Hardware,
+// gives an address. It is nil where there is none.
+func (d *draft) firstAddressed(addresses []held) *network.Link {
+	for _, l := range d.links.Links {
+		if l.Addressed() && !l.IsLoopback() && d.links.VRFTable(l) == 0 {
+			return d.top(l)
+		}
+	}
+	for _, a := range addresses {
+		if d.links.VRFTable(a.link) == 0 {
+			return a.link
+		}
+	}
+	return nil
+}
+
 // heldAddresses returns each of Hardware's addresses once, the public ones first.
 func (d *draft) heldAddresses() []held {
 	var all []held
-	add := func(a held) {
-		i := slices.IndexFunc(all, func(b held) bool { return b.Prefix.Addr() == a.Prefix.Addr() && (a.port == nil || a.link == b.link) })
-		switch {
-		case i < 0:
-			all = append(all, a)
-		case all[i].Prefix != a.Prefix:
-			d.problems.Add(a.At.Refuse("%s is also stated as %s; use one netmask", a.Prefix, all[i].Prefix))
-		case a.Gateway.IsValid() && all[i].Gateway.IsValid() && a.Gateway != all[i].Gateway:
-			d.problems.Add(a.At.Refuse("%s has the gateway %s here and %s at %s; use one", a.Prefix, a.Gateway, all[i].Gateway, all[i].At.Path()))
-		default:
-			all[i].Gateway, all[i].Public = cmp.Or(all[i].Gateway, a.Gateway), all[i].Public || a.Public
-		}
-	}
-	var pxeFirst []*port
-	if d.ports.pxe != nil {
-		pxeFirst = append([]*port{d.ports.pxe}, d.ports.all...)
-	}
-	for i, p := range pxeFirst {
+	pxeFirst := slices.Clone(d.ports.all)
+	slices.SortStableFunc(pxeFirst, func(a, b *port) int { return compareFlags(a == d.ports.pxe, b == d.ports.pxe) })
+	for _, p := range pxeFirst {
 		for _, address := range p.Addresses {
-			if i == 0 || p != d.ports.pxe {
-				add(held{Address: address, link: d.carrier(p), port: p})
-			}
+			all = d.hold(all, held{Address: address, link: d.carrier(p), port: p})
 		}
 	}
 	for _, address := range d.machine.Addresses {
 		if i := slices.IndexFunc(all, func(b held) bool { return b.Prefix.Contains(address.Prefix.Addr()) }); i >= 0 {
-			add(held{Address: address, link: all[i].link})
+			all = d.hold(all, held{Address: address, link: all[i].link})
 		} else if l := d.mainLink(); l != nil {
-			add(held{Address: address, link: l})
+			all = d.hold(all, held{Address: address, link: l})
 		} else {
 			d.problems.Add(address.At.Refuse("no port can hold %s; pass Hardware's interfaces too, or run detect-nics first", address.Prefix))
 		}
 	}
 	all = slices.DeleteFunc(all, func(a held) bool { return a.link == nil })
 	slices.SortStableFunc(all, func(a, b held) int { return compareFlags(a.Public, b.Public) })
+	return all
+}
+
+// hold adds an address to a list, or joins it with an earlier statement of itself.
+func (d *draft) hold(all []held, a held) []held {
+	i := slices.IndexFunc(all, func(b held) bool { return b.Prefix.Addr() == a.Prefix.Addr() && (a.port == nil || a.link == b.link) })
+	if i < 0 {
+		return append(all, a)
+	}
+	switch same := &all[i]; {
+	case same.Prefix != a.Prefix:
+		d.problems.Add(a.At.Refuse("%s is also stated as %s; use one netmask", a.Prefix, same.Prefix))
+	case a.Gateway.IsValid() && same.Gateway.IsValid() && a.Gateway != same.Gateway:
+		d.problems.Add(a.At.Refuse("%s has the gateway %s here and %s at %s; use one", a.Prefix, a.Gateway, same.Gateway, same.At.Path()))
+	default:
+		same.Gateway, same.Public = cmp.Or(same.Gateway, a.Gateway), same.Public || a.Public
+	}
 	return all
 }
 

@@ -2,9 +2,10 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"tinknet/internal/hardware"
 	"tinknet/internal/layer"
@@ -99,6 +100,11 @@ func (d *draft) addBonds() {
 		}
 		layer.Put(d.base, layer.Entry{Kind: network.Bond, ID: id, Node: bond})
 	}
+	for _, id := range slices.Sorted(maps.Keys(d.machine.Bonds)) {
+		if !slices.Contains(ids, id) {
+			d.warnf("the tag with the mode of %s has no effect, since that bond has no ports; give them an iface_name such as %[1]sphy0", id)
+		}
+	}
 	if len(ids) == 0 && d.settings.BondOptions != "" {
 		d.warnf("BOND_OPTIONS has no effect, since neither BOND_MODE nor Hardware asks for a bond; a bond from a layer takes its options under parameters")
 	}
@@ -106,9 +112,6 @@ func (d *draft) addBonds() {
 
 // bondMembers returns the bonds in order, and the members of each.
 func (d *draft) bondMembers() ([]string, map[string][]*port) {
-	if d.portSource() != fromHardware {
-		return []string{firstBond}, map[string][]*port{firstBond: d.chosenMembers()}
-	}
 	var ids []string
 	var listed []*port
 	members := map[string][]*port{}
@@ -123,8 +126,16 @@ func (d *draft) bondMembers() ([]string, map[string][]*port) {
 			members[port.Bond] = append(members[port.Bond], port)
 		}
 	}
-	if len(ids) == 0 && (d.bonding(firstBond).At != nil || d.settings.BondMode != "") {
-		return []string{firstBond}, map[string][]*port{firstBond: listed}
+	switch {
+	case d.portSource() != fromHardware:
+		// BOND_PORTS speaks of the first bond. Hardware's others stay, unless it takes their ports.
+		chosen := d.chosenMembers()
+		ids = slices.DeleteFunc(ids, func(id string) bool {
+			return id == firstBond || slices.ContainsFunc(chosen, func(p *port) bool { return p.Bond == id })
+		})
+		ids, members[firstBond] = slices.Insert(ids, 0, firstBond), chosen
+	case len(ids) == 0 && (d.bonding(firstBond).At != nil || d.settings.BondMode != ""):
+		ids, members[firstBond] = []string{firstBond}, listed
 	}
 	return ids, members
 }
@@ -137,6 +148,9 @@ func (d *draft) chosenMembers() []*port {
 			if member := d.listedMember(word); member != nil {
 				members = append(members, member)
 			}
+		}
+		if len(members) == 0 {
+			return d.standInMembers()
 		}
 		return members
 	}
@@ -151,7 +165,7 @@ func (d *draft) chosenMembers() []*port {
 	macs, evidence, err := find(boot)
 	if err != nil {
 		d.problems.Add(err)
-		return d.ports.all[:min(1, len(d.ports.all))] // a stand-in, so that the rest is still checked
+		return d.standInMembers()
 	}
 	d.notef("BOND_PORTS=%s: %s", d.portSource(), evidence)
 	for _, mac := range macs {
@@ -159,6 +173,10 @@ func (d *draft) chosenMembers() []*port {
 	}
 	return members
 }
+
+// standInMembers take the place of ones that were refused, so that the rest is
+// still checked.
+func (d *draft) standInMembers() []*port { return d.ports.all[:min(1, len(d.ports.all))] }
 
 // port finds a known port by MAC, id, alias or discovered name.
 func (d *draft) port(word string) *port {
@@ -214,13 +232,16 @@ func (d *draft) memberSubnets(bond *network.Link) string {
 		subnet netip.Prefix
 	}
 	var earlier []owned
-	for _, id := range bond.Members {
-		for _, address := range d.ports.byID[id][0].Addresses {
+	for _, p := range d.ports.all {
+		if !slices.Contains(bond.Members, p.id) {
+			continue
+		}
+		for _, address := range p.Addresses {
 			subnet := address.Prefix.Masked()
 			if i := slices.IndexFunc(earlier, func(o owned) bool { return o.subnet.Addr().Is4() == subnet.Addr().Is4() && o.subnet != subnet }); i >= 0 {
-				return strings.Join([]string{earlier[i].id, "in", earlier[i].subnet.String() + ",", id, "in", subnet.String()}, " ")
+				return fmt.Sprintf("%s in %s, %s in %s", earlier[i].id, earlier[i].subnet, p.id, subnet)
 			}
-			earlier = append(earlier, owned{id, subnet})
+			earlier = append(earlier, owned{p.id, subnet})
 		}
 	}
 	return ""

@@ -68,6 +68,8 @@ type Planner struct {
 	// unread means that a whole input is missing, so that checking the rest would
 	// report only consequences.
 	unread bool
+	// partial means that a value of a layer is left out, which may be an address.
+	partial bool
 }
 
 // NewPlanner reads the settings and the fleet's layers.
@@ -93,6 +95,7 @@ func NewPlanner(s Settings, scope change.Scope, inv *inventory.Inventory) *Plann
 		clean, problems := layer.Clean(document)
 		p.problems = append(p.problems, problems...)
 		p.unread = p.unread || err != nil || clean == nil && len(problems) > 0
+		p.partial = p.partial || len(problems) > 0
 		p.layers = append(p.layers, clean)
 		if document == nil {
 			p.warnings = append(p.warnings, text.Name+" is empty, so it adds nothing to the network")
@@ -151,7 +154,7 @@ func (p *Planner) Plan(entry hardware.Entry) (*Plan, error) {
 	if p.scope == change.ScopeRoutes {
 		d.planRoutes()
 	} else {
-		d.planAll(entry.Err != nil)
+		d.planAll(entry.Err != nil || p.partial || len(problems) > 0)
 	}
 	if len(d.problems) > 0 {
 		return nil, distinct(layer.Locate(d.merged, d.problems)).Err()
@@ -160,7 +163,7 @@ func (p *Planner) Plan(entry hardware.Entry) (*Plan, error) {
 	return &d.Plan, nil
 }
 
-func (d *draft) planAll(hardwareFaulty bool) {
+func (d *draft) planAll(partlyRead bool) {
 	d.addBonds()
 	d.redraft()
 	d.checkDefaultMembers()
@@ -175,12 +178,13 @@ func (d *draft) planAll(hardwareFaulty bool) {
 	d.problems = append(d.problems, layer.Missing(d.merged)...)
 	d.complete()
 	d.problems = append(d.problems, d.Network.Check()...)
-	if !d.Network.Reachable() && !hardwareFaulty {
+	if !d.Network.Reachable() && !partlyRead {
 		d.problems.Addf("", "the machine would have no address: %s", d.addressRemedy())
 	}
 	d.chooseNode()
 	if len(d.problems) == 0 {
 		d.settleVRFs()
+		d.advise()
 	}
 }
 
@@ -219,7 +223,7 @@ func (d *draft) addressRemedy() string {
 	if len(d.ports.all) == 0 && d.stated.Len() == 0 {
 		return "no port or network was given; set HARDWARE, HARDWARE_FILE or NETWORK_CONFIG"
 	}
-	return "give Hardware a dhcp.ip, add addresses or dhcp4 in a layer, or set ADDRESSING=dhcp"
+	return "give Hardware a dhcp.ip, add addresses or dhcp4 in a layer to a link that is built on a port, or set ADDRESSING=dhcp"
 }
 
 func (d *draft) notef(format string, args ...any) {

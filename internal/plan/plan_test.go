@@ -170,6 +170,17 @@ func TestBonds(t *testing.T) {
 		{name: "an empty layer", settings: plan.Settings{Hardware: machine("", firstIP), NetworkConfig: "# to do"},
 			want: "port0: " + mac0 + ", PXE\n" + firstNet + "warning: NETWORK_CONFIG is empty, so it adds nothing to the network"},
 		{name: "null removes the bond", settings: plan.Settings{Hardware: bonded(""), NetworkConfig: "bonds: {bond0: null}"}, want: "port0: " + mac0 + ", PXE\n" + firstNet},
+		{name: "so does an empty key, aloud", settings: plan.Settings{Hardware: bonded(""), NetworkConfig: "bonds:\nvlans:"}, want: "port0: " + mac0 + ", PXE\n" + firstNet +
+			"warning: NETWORK_CONFIG:1: bonds: has no value, so it removes what Hardware or an earlier layer says; write null to confirm, or remove the key"},
+		{name: "an iface_name that names the bond", settings: plan.Settings{Hardware: machine("metadata: {bonding_mode: 4}", firstIP+", iface_name: bond0", ""), NetworkConfig: "vlans: {v: {id: 5, link: bond0}}"},
+			want: "bond0: " + lacp + ", MAC " + mac0 + "\n" + bothPorts + "|- address 192.0.2.10/24\n|- route default via 192.0.2.1\n'- v: VLAN 5"},
+		{name: "BOND_PORTS leaves Hardware's other bond", settings: plan.Settings{BondPorts: []string{"port0", "port1"},
+			Hardware: machine("metadata: {bonding_mode: 4, instance: {tags: ['bond2:mode1']}}", firstIP, "", "iface_name: bond1phy0", "iface_name: bond1phy1")},
+			want: "bond0: " + lacp + ", MAC " + mac0 + "\n" + bothPorts + firstNet + "bond1: " + lacp + ", MAC " + mac2 + "\n|- port2: " + mac2 + "\n'- port3: " + mac3 +
+				"\nwarning: the tag with the mode of bond2 has no effect, since that bond has no ports; give them an iface_name such as bond2phy0"},
+		{name: "a reservation for a MAC that the bond does not use", settings: plan.Settings{Hardware: machine("", firstIP, "", secondIP), BondMode: "4", BondPorts: []string{"port1", "port2"}, Addressing: "dhcp"},
+			want: "port0: " + mac0 + ", PXE\n'- address by DHCP\nbond0: " + lacp + ", MAC " + mac1 + "\n|- port1: " + mac1 + "\n'- port2: " + mac2 +
+				"\nwarning: the reservation 198.51.100.10/25 of port2 is not used: bond0 asks with another MAC"},
 		{name: "a MAC that Hardware lacks", settings: plan.Settings{Hardware: machine("", firstIP), BondMode: "lacp", BondPorts: []string{"port0", "52-54-00-00-00-02"}},
 			want: "bond0: " + lacp + ", MAC " + mac0 + "\n" + bothPorts + firstNet},
 		{name: "the PXE port gives the MAC", settings: plan.Settings{Hardware: machine("metadata: {bonding_mode: 4}", "", firstIP)},
@@ -222,7 +233,16 @@ func TestAddresses(t *testing.T) {
 			'- rule from 192.0.2.10/32 table 100 priority 100`},
 		{name: "no address means DHCP on the PXE port alone", settings: plan.Settings{Hardware: machine("", "", "")}, want: port0 + "'- address by DHCP"},
 		{name: "unless a layer gives one", settings: plan.Settings{Hardware: machine("", "name_servers: [192.0.2.53]"), NetworkConfig: "vlans: {v: {id: 5, link: port0, addresses: [192.0.2.10/24]}}"},
-			want: port0 + "'- v: VLAN 5\n   |- address 192.0.2.10/24\n   '- dns 192.0.2.53"},
+			want: port0 + "'- v: VLAN 5\n   |- address 192.0.2.10/24\n   '- dns 192.0.2.53\n" +
+				"warning: port0, which the machine boots from, has no address, and no link has a gateway; set ADDRESSING=dhcp if it should ask for one"},
+		{name: "which a local bridge does not", settings: plan.Settings{Hardware: machine("", ""), NetworkConfig: "bridges: {br0: {addresses: [192.0.2.10/24]}}"},
+			want: port0 + "'- address by DHCP\nbr0: bridge\n'- address 192.0.2.10/24"},
+		{name: "the DNS of a PXE port with no address", settings: plan.Settings{Hardware: hardware.Settings{Hardware: "interfaces: [{netboot: {allowPXE: true}, dhcp: {mac: '" +
+			mac0 + "', name_servers: [192.0.2.53]}}, {dhcp: {mac: '" + mac1 + "', " + firstIP + "}}]"}},
+			want: "port1: " + mac1 + "\n|- address 192.0.2.10/24\n|- route default via 192.0.2.1\n'- dns 192.0.2.53"},
+		{name: "name servers below the address", settings: plan.Settings{Hardware: machine("", firstIP+", vlan_id: 20"), NetworkConfig: "ethernets: {port0: {nameservers: {addresses: [192.0.2.53]}}}"},
+			want: port0 + "|- dns 192.0.2.53\n'- vlan20: VLAN 20\n   |- address 192.0.2.10/24\n   '- route default via 192.0.2.1\n" +
+				"warning: port0 has name servers but no address, so a resolver may pass them over; state them on a link with an address"},
 		{name: "two leases", settings: plan.Settings{Hardware: machine("", firstIP, secondIP), Addressing: "dhcp", PrivateSubnets: []string{"198.51.100.0/24"}}, want: port0 + `'- address by DHCP
 			port1: ` + mac1 + `
 			|- address by DHCP
@@ -287,4 +307,17 @@ func TestLayerAsTyped(t *testing.T) {
 		cases = append(cases, planCase{name: name, settings: plan.Settings{Hardware: machine("", "", ""), NetworkConfig: text}, want: want})
 	}
 	checkPlans(t, cases)
+}
+
+func TestLeaseMetrics(t *testing.T) {
+	p, err := plan.Make(plan.Settings{Addressing: "dhcp", Hardware: hardware.Settings{Hardware: `networkInterfaces:
+  "` + mac0 + `": {ipam: {ipv4: {address: 192.0.2.10/24}, ipv6: {address: "2001:db8::10/64"}}}
+  "` + mac1 + `": {ipam: {ipv4: {address: 198.51.100.10/24}}}`}}, change.ScopeAll, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	first, second := p.Network.Link("port0"), p.Network.Link("port1")
+	if first.DHCP4.RouteMetric != 100 || first.DHCP6 != first.DHCP4 || second.DHCP4.RouteMetric != 200 {
+		t.Errorf("got %+v, %+v and %+v", first.DHCP4, first.DHCP6, second.DHCP4)
+	}
 }

@@ -51,8 +51,12 @@ func (p *ports) nextID() string {
 
 func (p *ports) ids() string {
 	var ids []string
-	for _, port := range p.all {
+	const most = 16
+	for _, port := range p.all[:min(most, len(p.all))] {
 		ids = append(ids, fmt.Sprintf("%s (%s)", port.id, port.MAC))
+	}
+	if len(p.all) > most {
+		ids = append(ids, "...")
 	}
 	return cmp.Or(strings.Join(ids, ", "), "none")
 }
@@ -101,8 +105,13 @@ func (d *draft) numberPorts() {
 			}
 		}
 	}
+	// An iface_name may name the link that the port ends up in, and is then no alias.
+	upper := map[string]bool{firstBond: d.stated.Get(string(network.Ethernet), firstBond) == nil}
+	for e := range layer.Links(d.stated) {
+		upper[e.ID] = upper[e.ID] || e.Kind != network.Ethernet
+	}
 	for _, port := range d.ports.all {
-		if port.Alias != "" && !numberedID.MatchString(port.Alias) {
+		if port.Alias != "" && !numberedID.MatchString(port.Alias) && !upper[port.Alias] {
 			d.ports.byID[port.Alias] = append(d.ports.byID[port.Alias], port)
 		}
 	}

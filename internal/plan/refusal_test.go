@@ -69,6 +69,10 @@ func TestMistakesInALayer(t *testing.T) {
 		{"%s", "ethernets: {port0: {match: {macaddress: '" + mac1 + "'}}}", "ethernets.port0.match.macaddress: " + mac1 + " is not port0"},
 		{"%s", "ethernets: {x: {match: {macaddress: '52:54:00'}}}", `ethernets.x.match.macaddress: "52:54:00" is not a MAC address`},
 		{"%s", "{ethernets: {port0: {dhcp4: true}}, bonds: {bond0: {dhcp4: false}}}", "ethernets.port0: a member of bond0 cannot have addresses"},
+		{"%s", "ethernets: {port0: {match: {macaddress: x}}}", `ethernets.port0.match.macaddress: "x" is not a MAC address`},
+		{"%s", "vlans: {v: {id: 1, link: ''}}", "vlans.v.link: is empty; write a name"},
+		{"%s", "vlans: {<<: common}", "vlans: << merges a map and this is a single value"},
+		{"%s", "/etc/net.yaml", "this is a path, not a network; give a file in NETWORK_CONFIG_FILE"},
 		{"%s", "bond: {}", "bond: netplan has no such key here; did you mean bonds?"},
 		{"%s", "network: {version: 1, config: []}", `network.version: "1" is not read; write the network in version 2`},
 		{"%s", "{network: {}, bonds: {}}", "bonds: stands beside network:"},
@@ -114,6 +118,11 @@ func TestMistakesInSettings(t *testing.T) {
 	checkRefusals(t, []refusal{
 		{name: "nothing at all", want: []string{"the machine would have no address: no port or network was given"}},
 		{name: "no address", settings: plan.Settings{Hardware: machine("", "", ""), Addressing: "static"}, want: []string{"the machine would have no address: give Hardware a dhcp.ip"}},
+		{name: "an address that no cable leads to", settings: plan.Settings{NetworkConfig: "bridges: {br0: {addresses: [192.0.2.2/24]}}"}, want: []string{"the machine would have no address"}},
+		{name: "an unread value is not also a missing address", settings: plan.Settings{NetworkConfig: "ethernets: {eno1: {dhcp4: ture}}"}, want: []string{"NETWORK_CONFIG:1: ethernets.eno1.dhcp4"}}, //nolint:misspell // on purpose
+		{name: "an empty match", settings: plan.Settings{NetworkConfig: "ethernets: {a: {match: {driver: []}, dhcp4: true}, b: {match: {name: ''}}}"},
+			want: []string{"NETWORK_CONFIG:1: ethernets.a.match: is empty", "NETWORK_CONFIG:1: ethernets.b.match.name: is empty"}},
+		{name: "an unknown port is not also an empty bond", settings: plan.Settings{Hardware: bonded(""), BondPorts: []string{"eno1"}}, want: []string{`BOND_PORTS: "eno1" is not`}},
 		{name: "one port", settings: plan.Settings{Hardware: machine("", firstIP), BondMode: "4"}, want: []string{"BOND_MODE: bond0 would have one port, port0"}},
 		{name: "different subnets", settings: plan.Settings{Hardware: machine("metadata: {bonding_mode: 4}", firstIP, secondIP)},
 			want: []string{"HARDWARE:1: metadata.bonding_mode: the ports of bond0 have addresses in different subnets (port0 in 192.0.2.0/24, port1 in 198.51.100.0/25)"}},

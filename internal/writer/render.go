@@ -27,6 +27,9 @@ func (r *run) render(ctx context.Context, f format.Format, p *plan.Plan, img ima
 	if r.Scope == change.ScopeRoutes && !hasRoutes && f.Image != image.CoreOS {
 		return change.Set{}, problem.Refuse("SCOPE=routes has no route to add; give some in NETWORK_CONFIG, as in bonds: {bond0: {routes: [{to: 198.51.100.0/24, via: 192.0.2.1}]}}")
 	}
+	if r.KubeletArgs != "" && !strings.HasPrefix(strings.TrimSpace(r.KubeletArgs), "-") { // not quoted: a flag may hold a secret
+		return change.Set{}, problem.Refuse("KUBELET_EXTRA_ARGS: does not start with a flag, so the kubelet would not start; write it as in --max-pods=200, with no quotes around it")
+	}
 	set, err := f.Render(ctx, req, img)
 	if err != nil || f.Image != image.Linux {
 		return set, p.Locate(err)

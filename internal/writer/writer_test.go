@@ -208,3 +208,12 @@ func TestReport(t *testing.T) {
 		t.Errorf("a refusal left this report: %v", report)
 	}
 }
+
+func TestRefusesKubeletArgsThatAreNoFlags(t *testing.T) {
+	root := ubuntu(t, nil)
+	before := contents(t, root)
+	code, log := run(t, bondExample, "DEST_ROOT="+root, `KUBELET_EXTRA_ARGS="--v=2 --max-pods=200"`)
+	if code != action.ExitRefused || !strings.Contains(lastLine(log), "KUBELET_EXTRA_ARGS: does not start with a flag") || !maps.Equal(before, contents(t, root)) {
+		t.Errorf("exit %d:\n%s", code, log)
+	}
+}

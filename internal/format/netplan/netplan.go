@@ -138,7 +138,8 @@ func checkBackend(n *network.Network, img image.Image) error {
 	return nil
 }
 
-// usesNetworkManager relies on the planner: it carries no renderer but that one.
+// usesNetworkManager relies on the planner: it carries a renderer only where some
+// link has that one.
 func usesNetworkManager(n *network.Network) bool {
 	return slices.ContainsFunc(allCarried(n), func(c placedKey) bool { return slices.Equal(c.Keys, []string{"renderer"}) })
 }

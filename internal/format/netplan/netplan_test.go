@@ -76,12 +76,19 @@ func TestVersionFloors(t *testing.T) {
 
 func TestRefusesWhatNetplanWouldNotApply(t *testing.T) {
 	for layer, want := range map[string]string{
-		"bridges: {b: {dhcp4: true, parameters: {priority: 0}}}":                     "bridges.b.parameters.priority: netplan takes 0 for unset",
-		"ethernets: {e: {dhcp4: true, dhcp6: true, dhcp4-overrides: {use-ntp: no}}}": "netplan refuses overrides that differ",
-		"{renderer: NetworkManager, ethernets: {e: {dhcp4: true}}}":                  "renderer: NetworkManager, which is not enabled in the image",
+		"{ethernets: {e: {}}, bridges: {b: {interfaces: [e], dhcp4: true, parameters: {priority: 0}}}}": "bridges.b.parameters.priority: netplan takes 0 for unset",
+		"ethernets: {e: {dhcp4: true, dhcp6: true, dhcp4-overrides: {use-ntp: no}}}":                    "netplan refuses overrides that differ",
+		"{renderer: NetworkManager, ethernets: {e: {dhcp4: true}}}":                                     "renderer: NetworkManager, which is not enabled in the image",
 	} {
 		_, err := render(t, layer, withNetplan(t, "1.1.2", nil))
 		formattest.Refused(t, err, want)
+	}
+}
+
+func TestALinkKeepsItsOwnRenderer(t *testing.T) {
+	set, err := render(t, "{renderer: NetworkManager, ethernets: {e: {dhcp4: true, renderer: networkd}}}", formattest.Preview(t, image.Linux))
+	if got := formattest.Content(set, netplan.Path); err != nil || !strings.Contains(got, "\n      renderer: networkd\n") {
+		t.Errorf("%v:\n%s", err, got)
 	}
 }
 
@@ -89,7 +96,7 @@ func TestAddsRoutes(t *testing.T) {
 	img := withNetplan(t, "1.1.2", map[string]string{"/etc/netplan/50.yaml": `
 network:
   ethernets: {eno1: {}, lan: {match: {macaddress: "52:54:00:00:00:01"}, dhcp4: true}}
-  bonds: {bond0: {interfaces: [eno1], addresses: [192.0.2.2/24]}}`})
+  bonds: {bond0: {interfaces: [eno1], addresses: [192.0.2.2/24], gateway4: 192.0.2.1}}`})
 	add := func(layer string) (change.Set, error) {
 		return netplan.Format().Render(t.Context(), format.Request{Network: formattest.Routes(t, layer), Scope: change.ScopeRoutes}, img)
 	}
@@ -102,6 +109,7 @@ network:
 
 	for layer, want := range map[string]string{
 		"bonds: {bond1: {" + route + "}}":                                                  "bonds.bond1: the image's netplan files do not define this link",
+		"bonds: {bond0: {routes: [{to: default, via: 192.0.2.3}]}}":                        "the image gives bond0 a route to 0.0.0.0/0 with the same table and metric",
 		"ethernets: {eno1: {" + route + "}}":                                               "the image has this link in bonds.bond0",
 		"bonds: {bond0: {" + strings.Replace(route, "192.0.2.1", "198.51.100.1", 1) + "}}": "is in none of the subnets that the image gives bond0",
 	} {

@@ -79,15 +79,31 @@ func addRoutes(set *change.Set, n *network.Network, version image.Version, img i
 	return nil
 }
 
-// clashes checks added routes against the addresses that the image gives a link.
+// clashes checks added routes against the image's own addresses and routes.
 func clashes(l *network.Link, routes []network.Route, owner *network.Link, owned *network.Network) problem.List {
 	var problems problem.List
 	for _, r := range routes {
 		if r.Via.IsValid() && owner != l && owned.Exit(owner, r) == nil {
 			problems.Addf(l.Path()+".routes", "%s is in none of the subnets that the image gives %s; correct it, or add on-link: true", r.Via, owner.ID)
 		}
+		if holder := holderOfEqual(r, owned); holder != nil {
+			problems.Addf(l.Path()+".routes", "the image gives %s a route to %s with the same table and metric, so which one wins is chance; state another metric, or use SCOPE=all", holder.ID, r.To)
+		}
 	}
 	return problems
+}
+
+// holderOfEqual returns the link with a route that ties with r and has another gateway.
+func holderOfEqual(r network.Route, owned *network.Network) *network.Link {
+	for _, l := range owned.Links {
+		for _, other := range l.Routes {
+			sameTable := cmp.Or(other.Table, owned.VRFTable(l), network.MainTable) == cmp.Or(r.Table, network.MainTable)
+			if other.To == r.To && other.Metric == r.Metric && sameTable && other.Via != r.Via {
+				return l
+			}
+		}
+	}
+	return nil
 }
 
 func ownerOf(l *network.Link, owned *network.Network) *network.Link {
