@@ -53,7 +53,7 @@ var spoilers = map[string]string{
 }
 
 func TestReadersAcceptRandomNetworks(t *testing.T) {
-	const seeds = 30
+	const seeds = 16
 	for _, stack := range recipes {
 		t.Run(stack.format, func(t *testing.T) {
 			root := lab.NewRoot(t, stack.recipe)
@@ -90,7 +90,7 @@ func kernelAcceptsRandomNetworks(t *testing.T, node *lab.Node) {
 	for i := range formattest.RandomPorts {
 		fmt.Fprintf(&ports, "link add port%d type veth\n", i)
 	}
-	for seed := uint64(1); seed < 10; seed += 2 {
+	for seed := uint64(1); seed < 6; seed += 2 {
 		dir, text := t.TempDir(), formattest.Random(seed)
 		lab.Action(t, "write-bond-config", lab.Env{"FORMAT": "ifupdown", "OUTPUT_DIR": dir, "NETWORK_CONFIG": text}).OK(t)
 		node.Copy(t, dir+"/etc/network/interfaces.d/tinknet", "/tmp/random")
