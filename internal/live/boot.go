@@ -172,8 +172,10 @@ func bootNetwork(b cmdline.Bond, members []*nic.Port, vlanID string) (*network.N
 
 // bootOptions gives a bond the defaults that a planned one has.
 func bootOptions(words []string) (network.BondOptions, error) {
+	if !slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(strings.ToLower(word), "mode=") }) {
+		words = append([]string{"mode=" + string(network.LACP)}, words...)
+	}
 	o, err := layer.BondOptions("bond=", strings.Join(words, " "))
-	o.Mode = cmp.Or(o.Mode, network.LACP)
 	if o.ARPInterval == 0 {
 		o.MIIMon = cmp.Or(o.MIIMon, 100*time.Millisecond)
 	}
