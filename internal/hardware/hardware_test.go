@@ -66,7 +66,7 @@ spec:
 networkInterfaces:
   "52:54:00:00:00:01": {disableNetboot: true}
   "52:54:00:00:00:02": {dhcp: {ip: 192.0.2.10, netmask: 255.255.255.0, gateway: 192.0.2.1, vlanId: "20", nameservers: [192.0.2.53]}}`, "mode=" + ports},
-		{"JSON with an escaped emoji", `{"userData": "\ud83d\ude00 \\ud83d", "interfaces": ` + interfaces + `}`, "mode=" + ports},
+
 		{"Equinix", `{"hostname": "a", "network": {"bonding": {"mode": 4, "link_aggregation": "mlag_ha", "mac": "52:54:00:00:00:02"},
   "interfaces": [{"name": "eth0", "mac": "52:54:00:00:00:01", "bond": "bond0"}, {"name": "eth1", "mac": "52:54:00:00:00:02", "bond": "bond0"}],
   "addresses": [{"address": "2001:db8::3", "cidr": 127, "gateway": "2001:db8::2", "public": true, "management": true},

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"tinknet/internal/layer"
@@ -76,4 +77,19 @@ func (d *draft) addRoute(l *network.Link, at *tree.Place, r network.Route, addre
 		route.Set("table", at.Value(r.Table))
 	}
 	d.put(l, at, "routes", at.List(route))
+}
+
+// checkRemovals refuses a null that would take Hardware's addresses away with a
+// link which a later layer defines again.
+func (d *draft) checkRemovals() {
+	for e := range layer.Links(d.base) {
+		if e.Get("addresses") == nil && e.Get("dhcp4") == nil {
+			continue
+		}
+		for _, user := range d.user {
+			if n := cmp.Or(user.Get(string(e.Kind), e.ID), user.Get(string(e.Kind))); n != nil && n.Is(tree.Null) {
+				d.problems.Add(n.At.Refuse("removes %s with Hardware's addresses on it, and a later layer defines it again; drop this null, and change the link's keys instead", e.ID))
+			}
+		}
+	}
 }

@@ -16,6 +16,9 @@ func (d *draft) chooseNode() {
 	}
 	for _, word := range d.settings.NodeInterface {
 		l := d.Network.Link(word)
+		if i := slices.IndexFunc(d.Network.Links, func(l *network.Link) bool { return l.SetName == word }); l == nil && i >= 0 {
+			l, word = d.Network.Links[i], d.Network.Links[i].ID
+		}
 		// A port stands for the link that its address has moved to.
 		if p := d.port(word); p != nil && (l == nil || !l.Addressed()) && d.carrier(p) != nil {
 			l = d.Network.Link(d.carrier(p).ID)

@@ -171,6 +171,7 @@ func (d *draft) planAll(partlyRead bool) {
 	d.addVLANs()
 	d.addMTU()
 	d.addAddresses()
+	d.checkRemovals()
 	d.liftAddresses()
 	if d.decode(); d.tooManyLinks(d.merged) {
 		return

@@ -223,6 +223,8 @@ func TestAddresses(t *testing.T) {
 			|- route 198.51.100.0/24
 			|- route default via 203.0.113.1 onlink
 			'- search example.org`},
+		{name: "the node's link by its new name", settings: plan.Settings{Hardware: machine("", firstIP), NetworkConfig: "ethernets: {port0: {set-name: lan}}", NodeInterface: []string{"lan"}},
+			want: "port0: " + mac0 + ", renamed lan, PXE, the Kubernetes node's link\n" + firstNet},
 		{name: "each address once", settings: plan.Settings{Hardware: machine("metadata: {instance: {ips: [{address: 192.0.2.10, public: true}]}}", firstIP)}, want: port0 + firstNet},
 		{name: "the public gateway is the default", settings: plan.Settings{Hardware: machine(
 			"metadata: {instance: {ips: [{address: 203.0.113.3, netmask: 31, gateway: 203.0.113.2, public: true}]}}", firstIP)}, want: port0 + `|- address 203.0.113.3/31

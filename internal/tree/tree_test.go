@@ -42,6 +42,7 @@ func TestRefusals(t *testing.T) {
 		"a: 1\nb: 2\na: 3":                                "TEXT:3: a: this key is also on line 1",
 		"```yaml\na: 1\n```":                              "remove the ``` lines",
 		"a:\u00a01\nb: 2":                                 "it holds no-break spaces",
+		`{"a": "\ud83d\ude00"}`:                           "write characters such as emoji as they are",
 		"a: 1\n---\nb: 2":                                 "TEXT:3: a second YAML document starts here",
 		"a: {{ .b }}":                                     "is it a {{ template }} that was not rendered?",
 		"a: caf\xe9 x":                                    "save it as UTF-8",

@@ -1,7 +1,6 @@
 package tree
 
 import (
-	"encoding/json"
 	"errors"
 	"io"
 	"iter"
@@ -26,7 +25,7 @@ const (
 // stops after an error.
 func Documents(text input.Text) iter.Seq2[*Node, error] {
 	return func(yield func(*Node, error) bool) {
-		decoder := yaml.NewDecoder(strings.NewReader(joinSurrogates(text.Content)))
+		decoder := yaml.NewDecoder(strings.NewReader(text.Content))
 		var c converter
 		for {
 			var document yaml.Node
@@ -47,21 +46,6 @@ func Documents(text input.Text) iter.Seq2[*Node, error] {
 			}
 		}
 	}
-}
-
-// joinSurrogates respells the one escape of JSON that YAML lacks: a character, such
-// as an emoji, written as two halves.
-func joinSurrogates(text string) string {
-	if !strings.Contains(text, `\ud`) && !strings.Contains(text, `\uD`) || !json.Valid([]byte(text)) {
-		return text
-	}
-	return regexp.MustCompile(`\\\\|(\\u[dD][89a-fA-F]..)+`).ReplaceAllStringFunc(text, func(escape string) string {
-		var character string
-		if escape == `\\` || json.Unmarshal([]byte(`"`+escape+`"`), &character) != nil {
-			return escape
-		}
-		return character
-	})
 }
 
 // Parse reads a text that holds at most one document.
@@ -95,6 +79,8 @@ func syntaxError(text input.Text, err error) error {
 	switch {
 	case strings.Contains(cause, "max depth"):
 		cause, remedy = "nested too deeply", "the limit is "+strconv.Itoa(MaxDepth)+" levels"
+	case strings.Contains(cause, "Unicode character escape"):
+		remedy = "write characters such as emoji as they are, not as a pair of \\u escapes; jq . does that"
 	case strings.Contains(cause, "UTF-8"):
 		remedy = "save it as UTF-8"
 	case strings.HasPrefix(strings.TrimSpace(text.Content), "```"):

@@ -3,7 +3,6 @@ package writer
 import (
 	"context"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 
@@ -49,24 +48,8 @@ func (r *run) render(ctx context.Context, f format.Format, p *plan.Plan, img ima
 // resolvConf is for an image where nothing manages DNS.
 func resolvConf(n *network.Network) change.Set {
 	var set change.Set
-	var servers []netip.Addr
-	var search []string
-	seen := map[any]bool{}
-	for _, l := range n.Links {
-		if n.VRFTable(l) != 0 { // out of the resolver's reach
-			continue
-		}
-		for _, server := range l.NameServers {
-			if !seen[server] {
-				seen[server], servers = true, append(servers, server)
-			}
-		}
-		for _, domain := range l.Search {
-			if !seen[domain] {
-				seen[domain], search = true, append(search, domain)
-			}
-		}
-	}
+	dns := format.SharedDNS(n)
+	servers, search := dns.Servers, dns.Search
 	if len(servers) == 0 {
 		if len(search) > 0 {
 			set.Warnings = append(set.Warnings, "the search domains have no effect: nothing in the image manages DNS, and there is no name server to write to /etc/resolv.conf")

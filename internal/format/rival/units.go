@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"tinknet/internal/format/ifcfg"
 	"tinknet/internal/format/ini"
 	"tinknet/internal/format/networkd"
 	"tinknet/internal/image"
@@ -73,16 +74,11 @@ func keyfileSources(img image.Image) []*source {
 	return sources
 }
 
-var shellVariable = regexp.MustCompile(`(?m)^\s*([A-Z_0-9]+)=["']?([^"'\s]*)`)
-
 func ifcfgSources(img image.Image) []*source {
 	const dir = "/etc/sysconfig/network-scripts/"
 	var sources []*source
 	for file, text := range filesIn(img, dir, "ifcfg-*") {
-		vars := map[string]string{}
-		for _, found := range shellVariable.FindAllStringSubmatch(text, -1) {
-			vars[found[1]] = found[2]
-		}
+		vars := ifcfg.Variables(text)
 		suffix := strings.TrimPrefix(path.Base(file), "ifcfg-")
 		name := vars["DEVICE"]
 		kind := strings.ToLower(vars["TYPE"])
