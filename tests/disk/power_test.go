@@ -26,17 +26,16 @@ func TestPowerCut(t *testing.T) {
 	ended(t, node.Action(t, long.action, long.with(lab.Env{"DEST_ROOT": "/"}).env), 2, "the running system's own root")
 	ended(t, node.Action(t, long.action, long.on("/dev/vda").env), 2, "is in use")
 
-	// The disk's second flush comes after the files are made, and before the last
-	// is in place. Builtins keep the watch quick.
+	// The first action is held once a thousand sectors of its files are on the disk.
 	var script strings.Builder
 	for key, value := range long.on("/dev/vdb").env {
 		fmt.Fprintf(&script, "export %s=\"$(cat /tmp/%[1]s)\"\n", key)
 		node.WriteFile(t, "/tmp/"+key, []byte(value), 0o644)
 	}
 	node.Run(t, script.String()+long.action+` >/tmp/log 2>&1 &
-		flushes() { set -- $stat; [ "${16}" -ge 2 ]; }
-		until read -r stat </sys/block/vdb/stat && flushes; do kill -0 $!; done
-		kill -STOP $!`)
+		writing() { set -- $stat; [ "$7" -ge 1000 ]; }
+		until read -r stat </sys/block/vdb/stat && writing; do kill -0 $!; done
+		kill -STOP $! || true`)
 	node.Action(t, long.action, long.on("/dev/vdc").env).OK(t)
 	node.CutPower(t)
 
