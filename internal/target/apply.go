@@ -30,7 +30,7 @@ func (t *Target) Apply(ctx context.Context, c *Commit) error {
 	}
 	var err error
 	if !t.preview {
-		err = t.readHistory()
+		err = t.rereadHistory()
 	}
 	return err
 }

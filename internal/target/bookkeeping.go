@@ -1,6 +1,7 @@
 package target
 
 import (
+	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -84,6 +85,10 @@ func (p *planner) planRecord(next scopes) {
 		if n != nil {
 			n.xattrs = p.labels.of(h.recordPath(), n.mode, "")
 		}
+	}
+	// A displaced file may have been kept private only by the folder that it was in.
+	if displaced := path.Join(h.home, displacedName); p.layout.isMissing(displaced) {
+		p.layout.folders[displaced].missing.mode = fs.ModeDir | 0o700
 	}
 	p.leftovers = p.layout.leftovers()
 	p.hasWork = len(p.leftovers) > 0 || p.record.fingerprint() != h.file.fingerprint()

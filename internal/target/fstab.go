@@ -27,7 +27,7 @@ func parseFstab(text string) (found []separate) {
 		if len(fields) > 3 {
 			s.options = strings.Split(fields[3], ",")
 		}
-		used := slices.Contains([]string{"/usr", "/usr/lib", "/var", "/var/lib", "/var/lib/dpkg"}, s.point)
+		used := slices.Contains([]string{"/etc", "/usr", "/usr/lib", "/var", "/var/lib", "/var/lib/dpkg"}, s.point)
 		if used && !slices.Contains(s.options, "noauto") && !slices.Contains(s.options, "bind") {
 			found = append(found, s)
 		}

@@ -36,7 +36,7 @@ func (l *layout) place(name string) (*folder, error) {
 	if known := l.folders[dir]; known != nil {
 		return known, nil
 	}
-	if isKernels(name) {
+	if isKernels(name) || within(dir, "/run") {
 		return nil, fmt.Errorf("a symlink leads to %s, which will not be there when the OS boots", dir)
 	}
 	parent := &folder{base: "/", top: "/"}

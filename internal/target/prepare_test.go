@@ -52,7 +52,7 @@ func TestNoDestinationCannotCommit(t *testing.T) {
 }
 
 func TestThingsInTheWay(t *testing.T) {
-	dir := linuxRoot(t, contents{"/etc/folder/": "", "/etc/file": "", "/etc/loop": "-> /etc/loop", "/etc/masked": "-> /dev/null"})
+	dir := linuxRoot(t, contents{"/etc/folder/": "", "/etc/file": "", "/etc/loop": "-> /etc/loop", "/etc/masked": "-> /dev/null", "/etc/volatile": "-> /run/netplan"})
 	for _, name := range []string{"/etc/fifo", "/etc/read"} {
 		must(t, unix.Mkfifo(dir+name, 0o644))
 	}
@@ -60,9 +60,10 @@ func TestThingsInTheWay(t *testing.T) {
 	with(t, dir, func(target *Target) {
 		_, found := target.Image(change.ScopeAll).Read("/etc/read")
 		same(t, false, found)
-		_, err := target.Prepare(change.ScopeAll, setOf(contents{"/etc/folder": "", "/etc/file/a": "", "/etc/loop/a": "", "/etc/fifo": "", "/etc/masked/a": ""}))
+		_, err := target.Prepare(change.ScopeAll, setOf(contents{"/etc/folder": "", "/etc/file/a": "", "/etc/loop/a": "", "/etc/fifo": "", "/etc/masked/a": "", "/etc/volatile/a": ""}))
 		refused(t, err, "cannot change /etc/folder in the image: it is a folder, where a file should be")
 		refused(t, err, "a symlink leads to /dev/null")
+		refused(t, err, "a symlink leads to /run/netplan")
 		refused(t, err, "/etc/file is a file, where a folder should be")
 		refused(t, err, "cannot read /etc/loop in the image: its symlinks form a loop")
 		refused(t, err, "cannot change /etc/fifo in the image: it is a FIFO")
@@ -88,10 +89,10 @@ func TestSymlinksStayInsideTheTarget(t *testing.T) {
 }
 
 func TestModesDoNotDependOnTheUmask(t *testing.T) {
-	dir := linuxRoot(t, nil)
+	dir := linuxRoot(t, contents{"/etc/rival": ""})
 	defer unix.Umask(unix.Umask(0o077))
-	commit(t, dir, change.ScopeAll, setOf(contents{"/etc/new/file": ""}))
-	for name, want := range map[string]os.FileMode{"/etc/new": 0o755, "/etc/new/file": 0o644, "/var/lib/tinknet": 0o755, recordPath: 0o600} {
+	commit(t, dir, change.ScopeAll, setOf(contents{"/etc/new/file": ""}, "/etc/rival"))
+	for name, want := range map[string]os.FileMode{"/etc/new": 0o755, "/etc/new/file": 0o644, "/var/lib/tinknet": 0o755, "/var/lib/tinknet/displaced": 0o700, recordPath: 0o600} {
 		info, err := os.Stat(dir + name)
 		must(t, err)
 		same(t, want, info.Mode().Perm())

@@ -32,10 +32,8 @@ func (t *Target) openDisk(ctx context.Context, path string, kinds []image.Kind, 
 		return err
 	}
 	t.kind, t.name = found.kind, path+" "+found.String()
-	for _, p := range d.Partitions {
-		if err := s.unreadable[p.Number]; err != nil {
-			log.Warnf("passed over %s %s: %v", path, source{Partition: p}, err)
-		}
+	if err := s.checkOthers(found, log); err != nil {
+		return err
 	}
 	if err := m.attach(ctx, t.files, "/", found.source); err != nil {
 		return err
@@ -79,6 +77,24 @@ func (s *search) choose(ctx context.Context, kinds []image.Kind) (candidate, err
 		return candidate{}, problem.Refuse("%s holds a %s, at %s, not a %s; %s", s.disk.Path, all[0].kind, all[0].source, anyOf(kinds), actionFor(all[0].kind))
 	}
 	return candidate{}, s.nothingFound(kinds)
+}
+
+// checkOthers covers what could not be looked into. The root that was found may
+// be only a recovery system, beside a real one that this kernel cannot mount.
+func (s *search) checkOthers(found candidate, log *logrus.Logger) error {
+	var problems problem.List
+	for _, p := range s.disk.Partitions {
+		other, err := source{Partition: p}, s.unreadable[p.Number]
+		switch {
+		case err != nil && found.kind == image.Linux && p.Content.Type.Writable():
+			problems.Addf("", "%s %s is a %s, but %s may be the one that boots, and %v; or set DEST_DISK to the partition that will boot", s.disk.Path, found.source, found.kind, other, err)
+		case err != nil:
+			log.Warnf("passed over %s %s: %v", s.disk.Path, other, err)
+		case slices.Contains([]disk.ContentType{disk.LVM, disk.LUKS, disk.RAID, disk.SpanningFS}, p.Content.Type):
+			log.Warnf("did not look inside %s %s; if the OS that boots is there, activate it and set DEST_DISK to it", s.disk.Path, other)
+		}
+	}
+	return problems.Err()
 }
 
 func (s *search) candidates(ctx context.Context) (all []candidate, err error) {

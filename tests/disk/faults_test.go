@@ -20,8 +20,8 @@ type trial struct {
 	disk          *image
 	before, after snapshot
 	calls         []string
-	// cuts are the disk as a power cut would leave it, at each call where that
-	// differs, and at the exit. A loop device's file holds what the kernel has sent.
+	// cuts are the disk as a power cut would leave it, after each flush.
+	// A loop device's file holds what the kernel has sent.
 	cuts []*image
 }
 
@@ -107,7 +107,7 @@ func (tr *trial) failEverywhere(t *testing.T) {
 		errno := unix.EIO
 		if slices.Contains([]string{"mkdir", "symlink", "write", "setxattr"}, name) {
 			errno = unix.ENOSPC
-		} else if name == "fsmount" || name == "chmod" {
+		} else if name == "fsmount" {
 			continue
 		}
 		t.Run(fmt.Sprintf("%s at %d %s", unix.ErrnoName(errno), number, name), func(t *testing.T) {
@@ -128,7 +128,7 @@ func (tr *trial) cutPowerEverywhere(t *testing.T) {
 	for number, cut := range tr.cuts {
 		t.Run(fmt.Sprintf("power cut after flush %d", number), func(t *testing.T) {
 			tr.check(t, cut.clone(t).edit(t, "true")) // as a boot would find it
-			tr.rerun(t, cut)                             // with the journal not yet replayed
+			tr.rerun(t, cut)                          // with the journal not yet replayed
 			cut.fsck(t, 1)
 		})
 	}

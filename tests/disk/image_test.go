@@ -115,6 +115,7 @@ func (img *image) format(t testing.TB, number int, p part) {
 func (img *image) mounted(t testing.TB, number int, options string, f func(dir string)) {
 	t.Helper()
 	dir, p := t.TempDir(), img.parts[number-1]
+	img.released(t) // or mount would reuse a loop device that is going away
 	sh(t, "mount -t %s -o %s,loop,offset=%d,sizelimit=%d %s %s", strings.Fields(p.fs)[0], options, img.offsets[number-1], p.mib*mib, img.path, dir)
 	defer func() {
 		// Lazily, in case a process that another test is starting has a file open.

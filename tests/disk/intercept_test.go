@@ -29,7 +29,7 @@ type call struct {
 func changingCalls() map[uint32]string {
 	return map[uint32]string{
 		unix.SYS_FSMOUNT: "fsmount", unix.SYS_MKDIRAT: "mkdir", unix.SYS_SYMLINKAT: "symlink", unix.SYS_WRITE: "write",
-		unix.SYS_FCHMODAT: "chmod", unix.SYS_LSETXATTR: "setxattr", unix.SYS_RENAMEAT: "rename", unix.SYS_RENAMEAT2: "rename",
+		unix.SYS_LSETXATTR: "setxattr", unix.SYS_RENAMEAT: "rename", unix.SYS_RENAMEAT2: "rename",
 		unix.SYS_UNLINKAT: "unlink", unix.SYS_SYNCFS: "syncfs", unix.SYS_FSYNC: "fsync",
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"tinknet/tests/lab"
 )
 
-// One node has two more disks. Its power is cut while an action is held in the
-// middle of its commit to one, and right after another has exited 0 on the other.
+// One node has two more disks. Its power is cut while an action is writing to
+// one, and right after another has exited 0 on the other.
 func TestPowerCut(t *testing.T) {
 	t.Parallel()
 	pristine := newImage(t, "gpt", part{fs: "ext4", mib: 32, files: networkdRoot()})
@@ -27,6 +27,7 @@ func TestPowerCut(t *testing.T) {
 	ended(t, node.Action(t, long.action, long.on("/dev/vda").env), 2, "is in use")
 
 	// The first action is held once a thousand sectors of its files are on the disk.
+	// That is a race, so what follows must hold wherever the action had got to.
 	var script strings.Builder
 	for key, value := range long.on("/dev/vdb").env {
 		fmt.Fprintf(&script, "export %s=\"$(cat /tmp/%[1]s)\"\n", key)
@@ -34,7 +35,7 @@ func TestPowerCut(t *testing.T) {
 	}
 	node.Run(t, script.String()+long.action+` >/tmp/log 2>&1 &
 		writing() { set -- $stat; [ "$7" -ge 1000 ]; }
-		until read -r stat </sys/block/vdb/stat && writing; do kill -0 $!; done
+		until read -r stat </sys/block/vdb/stat && writing; do kill -0 $! || break; done
 		kill -STOP $! || true`)
 	node.Action(t, long.action, long.on("/dev/vdc").env).OK(t)
 	node.CutPower(t)

@@ -179,11 +179,12 @@ func TestDisksThatAreRefused(t *testing.T) {
 		"the image is truncated: partition 1":                                    plain.clone(t).resize(t, 4*mib),
 		"the image is truncated: a filesystem (ext4)":                            newImage(t, "none", ext4(netplanRoot())).resize(t, 4*mib),
 		"the kernel cannot mount it":                                             plain.clone(t).overwrite(t, mib+1024+300, "damage"),
-		"if LVM hides it":                                                        hidden.clone(t).overwrite(t, hidden.offsets[1]+512, "LABELONE"),
-		"if LUKS hides it":                                                       hidden.clone(t).overwrite(t, hidden.offsets[1], "LUKS\xba\xbe"),
-		"if RAID hides it":                                                       plain.clone(t).overwrite(t, 9*mib-8192, "\xfc\x4e\x2b\xa9"),
-		"(a qcow2, VMDK or VHDX image); convert it":                              newImage(t, "none", part{mib: 1}).overwrite(t, 0, "QFI\xfb"),
-		"is a read-only kind of filesystem":                                      newImage(t, "gpt", part{fs: "erofs", mib: 8, files: netplanRoot()}),
+		"is a Linux root, but partition 2 (ext4) may be the one that boots":      newImage(t, "gpt", ext4(netplanRoot()), ext4(netplanRoot())).overwrite(t, 10*mib+1024+300, "damage"),
+		"if LVM hides it":                           hidden.clone(t).overwrite(t, hidden.offsets[1]+512, "LABELONE"),
+		"if LUKS hides it":                          hidden.clone(t).overwrite(t, hidden.offsets[1], "LUKS\xba\xbe"),
+		"if RAID hides it":                          plain.clone(t).overwrite(t, 9*mib-8192, "\xfc\x4e\x2b\xa9"),
+		"(a qcow2, VMDK or VHDX image); convert it": newImage(t, "none", part{mib: 1}).overwrite(t, 0, "QFI\xfb"),
+		"is a read-only kind of filesystem":         newImage(t, "gpt", part{fs: "erofs", mib: 8, files: netplanRoot()}),
 		"holds a CoreOS boot partition, at partition 1 (ext4), not a Linux root": newImage(t, "gpt", coreosBoot()),
 		"holds a Bottlerocket private partition":                                 newImage(t, "gpt", bottlerocketPrivate()),
 		netplanFile + " in the image: it is a FIFO":                              plain.clone(t).edit(t, "mkfifo ."+netplanFile),
@@ -246,7 +247,7 @@ func TestAnUnreplayedJournal(t *testing.T) {
 				sh(t, "cd %s; cp .%s .%s; sync .%[3]s", dir, rivalFile, late)
 				disk = clean.clone(t)
 			})
-			netplanJob().with(lab.Env{"BOND_MODE": "wrong"}).refuses(t, disk, disk.path, "BOND_MODE")
+			formatJob("ifupdown").refuses(t, disk, disk.path, "ifupdown")
 			contains(t, netplanJob().works(t, disk, disk.path), "journal")
 			disk.fsck(t, 1)
 			after := disk.snapshot(t, 1)
