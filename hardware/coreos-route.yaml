@@ -9,13 +9,13 @@ spec:
     - device: /dev/sda
   interfaces:
     - dhcp:
-        mac: "52:54:00:00:00:01"
+        mac: "52:54:00:00:07:01"
         hostname: worker-1
       netboot:
         allowPXE: true
         allowWorkflow: true
     - dhcp:
-        mac: "52:54:00:00:00:02"
+        mac: "52:54:00:00:07:02"
   vendorData: |
     network:
       version: 2

@@ -19,7 +19,7 @@ IMAGES := $(addprefix image-,$(ACTIONS))
 PUSHES := $(addprefix push-,$(ACTIONS))
 ARCHIVES = $(ARCHES:%=tinknet-$(VERSION)-linux-%)
 
-.PHONY: images push dist install $(IMAGES) $(PUSHES)
+.PHONY: images push dist install lint-workflows $(IMAGES) $(PUSHES)
 
 images: $(IMAGES)
 
@@ -60,3 +60,8 @@ dist:
 install: build
 	install -d '$(DESTDIR)$(PREFIX)/bin'
 	install -m 755 $(addprefix bin/,$(ACTIONS)) '$(DESTDIR)$(PREFIX)/bin'
+
+lint: lint-workflows
+
+lint-workflows:
+	actionlint .github/workflows/*.yml

@@ -22,7 +22,7 @@ spec:
           DEST_DISK: "{{ index .Hardware.Disks 0 }}"
           # Keep this a block: EKS Anywhere quotes a one-line value before it is rendered.
           HARDWARE: |
-            {{ dict "interfaces" .Hardware.Interfaces "vendorData" .Hardware.VendorData | toJson }}
+            {{ $ports := list }}{{ range .Hardware.Interfaces | toJson | fromJson }}{{ $ports = append $ports (set . "netboot" (pick (dig "netboot" dict .) "allowPXE")) }}{{ end }}{{ dict "interfaces" $ports "vendorData" (regexFind "(?is).*network.*" .Hardware.VendorData) | toJson }}
           BOND_MODE: 802.3ad
           BOND_PORTS: auto
         actions:
@@ -95,7 +95,7 @@ spec:
         environment:
           DEST_DISK: "{{ index .Hardware.Disks 0 }}"
           HARDWARE: |
-            {{ dict "interfaces" .Hardware.Interfaces "vendorData" .Hardware.VendorData | toJson }}
+            {{ $ports := list }}{{ range .Hardware.Interfaces | toJson | fromJson }}{{ $ports = append $ports (set . "netboot" (pick (dig "netboot" dict .) "allowPXE")) }}{{ end }}{{ dict "interfaces" $ports "vendorData" (regexFind "(?is).*network.*" .Hardware.VendorData) | toJson }}
           BOND_MODE: 802.3ad
           BOND_PORTS: auto
         actions:

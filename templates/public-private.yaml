@@ -10,7 +10,10 @@ spec:
     {{- $all := .Hardware.Metadata | toJson | fromJson }}
     {{- $meta := pick $all "bonding_mode" "custom" }}
     {{- $_ := set $meta "instance" (pick (dig "instance" dict $all) "hostname" "ips" "tags") }}
-    {{- $spec := dict "interfaces" .Hardware.Interfaces "metadata" $meta "vendorData" .Hardware.VendorData }}
+    {{- $ports := .Hardware.Interfaces | toJson | fromJson }}
+    {{- range $ports }}{{ $_ := set . "netboot" (pick (dig "netboot" dict .) "allowPXE") }}{{ end }}
+    {{- $vendor := regexFind "(?is).*network.*" .Hardware.VendorData }}
+    {{- $spec := dict "interfaces" $ports "metadata" $meta "vendorData" $vendor }}
     {{- $annotations := pick (dig "hardware" "metadata" "annotations" dict .) "tinknet/network-config" }}
     version: "0.1"
     name: public-private
@@ -23,7 +26,7 @@ spec:
           DEST_DISK: "{{ index .Hardware.Disks 0 }}"
           HARDWARE: |
             {{ dict "kind" "Hardware" "metadata" (dict "annotations" $annotations) "spec" $spec | toJson }}
-          PRIVATE_SUBNETS: {{ index . "private_subnets" | default "" | quote }}
+          PRIVATE_SUBNETS: {{ .private_subnets | quote }}
           NODE_INTERFACE: port1,port0
         actions:
           - name: stream image

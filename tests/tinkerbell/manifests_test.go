@@ -101,6 +101,11 @@ func (c *cluster) applyHardware(t *testing.T, file string) string {
 		"metadata": {"annotations": {"example.com/token": "SECRET"}},
 		"spec": {"userData": "SECRET", "metadata": {"instance": {"userdata": "SECRET", "crypted_root_password": "SECRET"}}}
 	}`, "SECRET", secret))
+	patch := `{"op": "add", "path": "/spec/interfaces/0/netboot/ipxe", "value": {"contents": "SECRET"}}`
+	if !strings.Contains(manifest(t, file), "vendorData:") {
+		patch += `, {"op": "add", "path": "/spec/vendorData", "value": "SECRET"}`
+	}
+	c.run(t, "patch", first, "--type=json", "--patch=["+strings.ReplaceAll(patch, "SECRET", secret)+"]")
 	return filepath.Base(first)
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -23,6 +24,9 @@ const (
 	nodeAddress   = "192.0.2.61"
 	serverAddress = "192.0.2.2"
 	grpcAuthority = serverAddress + ":42113"
+
+	// The worker's own lines are JSON.
+	stepsOutput = `grep -av '^{' /run/worker.log`
 )
 
 // A site is Tinkerbell and its registry, cabled to a switch, and a machine in the hook environment.
@@ -32,7 +36,7 @@ type site struct {
 	node *lab.Node
 }
 
-// TestWorkflows runs the templates as they are, in one boot of the hook environment, and then boots
+// TestWorkflows runs two templates in one boot of the hook environment, and then boots
 // what they wrote.
 func TestWorkflows(t *testing.T) {
 	s := site{cluster: newTink(t)}
@@ -41,8 +45,8 @@ func TestWorkflows(t *testing.T) {
 	lab.Host(t, "ip", "-n", s.Name, "link", "set", "tap0", "up")
 	s.Serve(t, "tink-server", s.env, tinkProgram(t, "tink-server"), "--grpc-authority="+grpcAuthority, "--http-authority=127.0.0.1:42114")
 	s.ServeRegistry(t)
-	images := publish(t, s.Namespace)
-	s.mustApply(t, manifest(t, "hardware/one-mac"), manifest(t, "templates/discovered-ports"), manifest(t, "templates/proven-bond"))
+	publish(t, s.Namespace)
+	s.mustApply(t, manifest(t, "hardware/one-mac"), patient(t, "discovered-ports"), patient(t, "proven-bond"))
 	s.patchHardware(t, `{"op": "replace", "path": "/spec/disks/0/device", "value": "/dev/vdb"}`)
 
 	lag := func(ports ...int) lab.Group { return lab.Group{Ports: ports, LAG: lab.Fallback, Untagged: 10} }
@@ -59,13 +63,12 @@ func TestWorkflows(t *testing.T) {
 		Disk: lab.NewDisk(t, "docker-hook"), ExtraDisks: []string{disk, spare}, NICs: nics, Init: lab.NoInit, MemoryMB: 1024,
 		KernelArgs: "hw_addr=" + bootMAC + " grpc_authority=" + grpcAuthority,
 	})
-	s.startWorker(t, images)
+	s.startWorker(t)
 
 	t.Log("with its legs in two LAGs, the machine fails before the disk is written")
-	log := s.runWorkflow(t, "miscabled", "discovered-ports", "", failed, pending, pending, pending)
-	if last := log[len(log)-1]; !strings.Contains(last, "refused, nothing was changed") || !strings.Contains(last, "LAG") {
-		t.Errorf("the last line does not give the cause: %s", last)
-	}
+	s.runWorkflow(t, "miscabled", "discovered-ports", "", failed, pending, pending, pending)
+	// The worker copies a step's output at its own pace.
+	s.node.WaitFor(t, stepsOutput+" | tail -n 1 | grep 'refused, nothing was changed: .*EXPECT: lag=same'")
 	s.node.Run(t, "sync")
 	lab.Host(t, "cmp", disk, spare)
 
@@ -94,6 +97,12 @@ func TestWorkflows(t *testing.T) {
 	s.wantBond(t)
 }
 
+// patient gives a Template with ten times its time-outs, which are not meant for an emulated machine.
+func patient(t *testing.T, template string) string {
+	t.Helper()
+	return regexp.MustCompile(`timeout: \d+`).ReplaceAllString(manifest(t, "templates/"+template), "${0}0")
+}
+
 func (s site) patchHardware(t *testing.T, operations ...string) {
 	t.Helper()
 	s.run(t, "patch", "hardware", "one-mac", "--type=json", "--patch=["+strings.Join(operations, ",")+"]")
@@ -112,9 +121,9 @@ func (s site) wantBond(t *testing.T) {
 	}
 }
 
-// publish pushes the images that the templates name, and gives their names within the registry. Those
+// publish pushes the images that the templates name. Those
 // of other projects are stood in for by one that only says that it ran.
-func publish(t *testing.T, namespace rig.Namespace) []string {
+func publish(t *testing.T, namespace rig.Namespace) {
 	t.Helper()
 	images := []string{"quay.io/tinkerbell/actions/image2disk:latest", "ghcr.io/jacobweinstock/waitdaemon:latest"}
 	engine := namespace.NewEngine(t)
@@ -122,17 +131,12 @@ func publish(t *testing.T, namespace rig.Namespace) []string {
 		engine.Import(t, rig.Registry+"/"+image, []string{"-C", rig.Busybox(t), "bin"}, `ENTRYPOINT ["/bin/echo", "stand-in"]`)
 		engine.Docker(t, "push", rig.Registry+"/"+image)
 	}
-	actions := []string{"detect-nics", "apply-bond", "write-bond-config"}
 	engine.ImportBuilder(t, "amd64")
-	engine.Make(t, "push", "ARCHES=amd64", "ACTIONS="+strings.Join(actions, " "), "INSECURE=1",
+	engine.Make(t, "push", "ARCHES=amd64", "ACTIONS=detect-nics apply-bond write-bond-config", "INSECURE=1",
 		"REGISTRY="+rig.Registry+"/"+imageRegistry, "VERSION="+imageVersion)
-	for _, action := range actions {
-		images = append(images, imageRegistry+"/tinknet/"+action+":"+imageVersion)
-	}
-	return images
 }
 
-func (s site) startWorker(t *testing.T, images []string) {
+func (s site) startWorker(t *testing.T) {
 	t.Helper()
 	const mirror = serverAddress + ":" + rig.RegistryPort
 	t.Cleanup(func() {
@@ -149,17 +153,13 @@ hook-boot true
 dockerd >/run/dockerd.log 2>&1 &`)
 	s.node.Reaches(t, lab.Ping{To: serverAddress})
 	s.node.WaitFor(t, "test -S /run/docker.sock && docker version")
-	// The worker pulls again, but then unpacking under emulation does not count against a step's time-out.
-	for _, image := range images {
-		s.node.WaitFor(t, "docker pull "+mirror+"/"+image)
-	}
 	// The worker puts its --docker-registry before every image's name.
 	s.node.Run(t, fmt.Sprintf("tink-worker --id %s --tinkerbell-grpc-authority %s --tinkerbell-tls=false --docker-registry %s >>/run/worker.log 2>&1 &",
 		bootMAC, grpcAuthority, mirror))
 }
 
-// runWorkflow wants a Workflow's steps to end in these states, and gives the lines that they printed.
-func (s site) runWorkflow(t *testing.T, name, template, apply string, want ...string) []string {
+// runWorkflow wants a Workflow's steps to end in these states.
+func (s site) runWorkflow(t *testing.T, name, template, apply string, want ...string) {
 	t.Helper()
 	values := hardwareMap(bootMAC)
 	if apply != "" {
@@ -190,8 +190,5 @@ func (s site) runWorkflow(t *testing.T, name, template, apply string, want ...st
 	if diff := cmp.Diff(want, got); diff != "" || (status.State == succeeded) == slices.Contains(want, failed) {
 		t.Fatalf("%s ended in %s, and its steps (-want +got):\n%s", name, status.State, diff)
 	}
-	// The worker's own lines are JSON.
-	log := s.node.Run(t, `grep -v '^{' /run/worker.log`)
-	t.Log(log)
-	return strings.Split(strings.TrimSpace(log), "\n")
+	t.Log(s.node.Try(t, stepsOutput).Output)
 }
