@@ -75,6 +75,7 @@ func TestPick(t *testing.T) {
 		{"Debian desktop", linux(t, ifupdownOn, managerOn), "networkmanager", "NetworkManager.service is enabled"},
 		{"ifupdown switched off", linux(t, ifupdownOn, stanza, networkdOn, files{"/etc/default/networking": "CONFIGURE_INTERFACES=no\n"}), "networkd", "enabled"},
 		{"EL 7", linux(t, el("1.18.8-2.el7_9"), scriptsOn), "ifcfg", "network.service"},
+		{"EL 7.5, whose plugins have no versioned folder", linux(t, el("."), scriptsOn), "ifcfg", "network.service"},
 		{"EL 8 on the scripts alone", linux(t, scriptsOn), "ifcfg", "network.service"},
 		{"EL 8", linux(t, el("1.40.16-15.el8")), "networkmanager", "enabled"},
 		{"EL 10", linux(t, managerOn), "networkmanager", "enabled"},

@@ -17,6 +17,9 @@ type claim struct {
 	file  string
 	names []string
 	macs  []network.MAC
+	types []string
+	// hardware means that it asks for a driver or a path, which only ports have.
+	hardware bool
 }
 
 // routeDropIns adds each link's routes to the .network that configures it. Only
@@ -32,12 +35,12 @@ func routeDropIns(n *network.Network, img image.Image) (change.Set, error) {
 		if len(l.Routes) == 0 {
 			continue
 		}
-		i := slices.IndexFunc(claims, func(c claim) bool { return c.matches(l) })
+		i := slices.IndexFunc(claims, func(c claim) bool { return c.matches(l) || c.mayCatch(l) })
 		switch {
 		case i < 0:
 			problems.Addf(l.Path(), "no .network file in the image names this link, so there is none to add routes to; match it as its file does, or use SCOPE=all")
-		case !claims[i].matchesOne():
-			problems.Addf(l.Path(), "%s configures this link along with others, and would give them all the routes; give the link a file of its own, or use SCOPE=all", claims[i].file)
+		case !claims[i].matches(l) || !claims[i].matchesOne():
+			problems.Addf(l.Path(), "%s is the first file that may match this link, and it is not for this link alone; give the link a file of its own that sorts earlier, or use SCOPE=all", claims[i].file)
 		default:
 			dropIn := Unit{path.Base(claims[i].file) + ".d/" + Prefix + l.ID + ".conf", Routes(l.Routes)}
 			set.Write(Dir+dropIn.Name, 0o644, dropIn.Content())
@@ -51,7 +54,7 @@ func readClaims(img image.Image) []claim {
 	for _, file := range img.Overlaid(".network", Dir, "/usr/lib/systemd/network", "/lib/systemd/network") {
 		text, _ := img.Read(file)
 		words := func(key string) []string { return strings.Fields(strings.Join(ini.Values(text, "Match", key), " ")) }
-		c := claim{file: file, names: words("Name")}
+		c := claim{file: file, names: words("Name"), types: words("Type"), hardware: len(words("Driver"))+len(words("Path")) > 0}
 		for _, word := range append(words("PermanentMACAddress"), words("MACAddress")...) {
 			if mac, err := network.ParseMAC(word); err == nil {
 				c.macs = append(c.macs, mac)
@@ -69,6 +72,25 @@ func (c claim) matches(l *network.Link) bool {
 	return l.Name() != "" && slices.ContainsFunc(c.names, func(pattern string) bool {
 		matches, _ := path.Match(pattern, l.Name())
 		return matches
+	})
+}
+
+// mayCatch reports whether c could take l by something that only the booted
+// machine knows. A later file would then never apply.
+func (c claim) mayCatch(l *network.Link) bool {
+	linkType := map[network.Kind]string{network.Ethernet: "ether", network.Bond: "bond", network.VLAN: "vlan", network.Bridge: "bridge"}[l.Kind]
+	negated := func(words []string) bool { return len(words) > 0 && strings.HasPrefix(words[0], "!") }
+	switch {
+	case len(c.macs) > 0, c.hardware && l.Kind != network.Ethernet:
+		return false
+	case len(c.types) > 0 && !negated(c.types) && !slices.Contains(c.types, linkType):
+		return false
+	case len(c.names) == 0 || negated(c.names):
+		return true
+	}
+	// The kernel's and udev's names for ports start with e.
+	return l.Name() == "" && slices.ContainsFunc(c.names, func(pattern string) bool {
+		return strings.ContainsAny(pattern, "*?[") && strings.ContainsAny(pattern[:1], "e*?[")
 	})
 }
 

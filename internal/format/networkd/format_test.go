@@ -144,18 +144,23 @@ func TestRoutesOnly(t *testing.T) {
 	routes := []network.Route{{To: netip.MustParsePrefix("198.51.100.0/24"), Via: netip.MustParseAddr("192.0.2.1")}}
 	bond := &network.Link{ID: "bond0", Kind: network.Bond, IP: network.IP{Routes: routes}}
 	port := &network.Link{ID: "port0", Kind: network.Ethernet, Match: network.Match{MAC: network.MAC{0x52, 0x54, 5: 0xa}}, IP: bond.IP}
+	const byMAC = "[Match]\nPermanentMACAddress=52:54:00:00:00:0a\n"
 	own := Dir + "20-own.network"
 	for name, c := range map[string]struct {
 		link          *network.Link
 		img           image.Image
 		path, refusal string
 	}{
-		"by name":     {link: bond, img: debian(t, files{own: "[Match]\nName=bond0\n"}), path: own + ".d/05-tinknet-bond0.conf"},
-		"by MAC":      {link: port, img: debian(t, files{own: "[Match]\r\nMACAddress=52-54-00-00-00-0A\r\n"}), path: own + ".d/05-tinknet-port0.conf"},
-		"in /usr":     {link: bond, img: debian(t, files{"/usr/lib/systemd/network/20-own.network": "[Match]\nName=bond0\n"}), path: own + ".d/05-tinknet-bond0.conf"},
-		"no file":     {link: bond, img: debian(t, files{own: "[Match]\nName=bond1\n"}), refusal: "bonds.bond0: no .network file"},
-		"shadowed":    {link: bond, img: debian(t, files{own: "[Match]\nName=bond0\n", Dir + "10-all.network": "[Match]\nName=bond*\n"}), refusal: "10-all.network configures this link along with others"},
-		"not enabled": {link: bond, img: debian(t, files{own: "[Match]\nName=bond0\n"}, wanted), refusal: "does not own"},
+		"by name":          {link: bond, img: debian(t, files{own: "[Match]\nName=bond0\n"}), path: own + ".d/05-tinknet-bond0.conf"},
+		"by MAC":           {link: port, img: debian(t, files{own: "[Match]\r\nMACAddress=52-54-00-00-00-0A\r\n"}), path: own + ".d/05-tinknet-port0.conf"},
+		"in /usr":          {link: bond, img: debian(t, files{"/usr/lib/systemd/network/20-own.network": "[Match]\nName=bond0\n"}), path: own + ".d/05-tinknet-bond0.conf"},
+		"no file":          {link: bond, img: debian(t, files{own: "[Match]\nName=bond1\n"}), refusal: "bonds.bond0: no .network file"},
+		"shadowed":         {link: bond, img: debian(t, files{own: "[Match]\nName=bond0\n", Dir + "10-all.network": "[Match]\nName=bond*\n"}), refusal: "10-all.network is the first file that may match"},
+		"caught by a glob": {link: port, img: debian(t, files{own: byMAC, Dir + "10-all.network": "[Match]\nName=en*\n"}), refusal: "10-all.network is the first"},
+		"caught by type":   {link: port, img: debian(t, files{own: byMAC, Dir + "10-all.network": "[Match]\nType=ether\n"}), refusal: "10-all.network is the first"},
+		"caught by driver": {link: port, img: debian(t, files{own: byMAC, Dir + "10-all.network": "[Match]\nDriver=ice\n"}), refusal: "10-all.network is the first"},
+		"after its ports":  {link: bond, img: debian(t, files{own: "[Match]\nName=bond0\n", Dir + "10-a.network": "[Match]\nType=ether\n", Dir + "10-b.network": "[Match]\nDriver=ice\n"}), path: own + ".d/05-tinknet-bond0.conf"},
+		"not enabled":      {link: bond, img: debian(t, files{own: "[Match]\nName=bond0\n"}, wanted), refusal: "does not own"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			set, err := Format().Render(t.Context(), format.Request{Network: network.New([]*network.Link{c.link}), Scope: change.ScopeRoutes}, c.img)

@@ -53,6 +53,10 @@ func pluginFolder(img image.Image) (folder string, version image.Version) {
 				folder, version = path.Join(dir, name), found
 			}
 		}
+		// Up to 1.10 the plugins lie in dir itself.
+		if version == nil && img.Has(dir+"/libnm-settings-plugin-ifcfg-rh.so") {
+			folder, version = dir, image.Version{1, 10}
+		}
 	}
 	return folder, version
 }
