@@ -63,6 +63,7 @@ func TestIfcfgUnderNetworkManager(t *testing.T) {
 mv NetworkManager /usr/sbin/
 plugins=$(echo /usr/lib/*/NetworkManager/1.*)
 rm $plugins/*; mv `+pluginFile+` $plugins/
+ln -s ${plugins%/*} /usr/lib64/ # where this build looks
 printf '[main]\nplugins=ifcfg-rh\n' >/etc/NetworkManager/NetworkManager.conf`)
 	node.Shutdown(t)
 
