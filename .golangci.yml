@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [lab]
+  build-tags: [lab, ifcfgrh]
   timeout: 15m
 linters:
   default: standard
