@@ -13,19 +13,20 @@ import (
 
 // describe leaves out the name, which only some forms have.
 func describe(m *hardware.Machine) string {
-	text := fmt.Sprintf("mode=%s private=%v dns=%v", m.Bonding.Mode, m.PrivateSubnets, m.Host.NameServers)
+	var text strings.Builder
+	fmt.Fprintf(&text, "mode=%s private=%v dns=%v", m.Bonding.Mode, m.PrivateSubnets, m.Host.NameServers)
 	addresses := func(all []hardware.Address) {
 		for _, a := range all {
-			text += fmt.Sprintf(" %s>%s", a.Prefix, a.Gateway)
+			fmt.Fprintf(&text, " %s>%s", a.Prefix, a.Gateway)
 		}
 	}
 	for _, port := range m.Interfaces {
-		text += fmt.Sprintf(" | %s %s vlan=%d", port.MAC, port.Bond, port.VLAN)
+		fmt.Fprintf(&text, " | %s %s vlan=%d", port.MAC, port.Bond, port.VLAN)
 		addresses(port.Addresses)
 	}
-	text += fmt.Sprintf(" | pxe=%d", m.PXE())
+	fmt.Fprintf(&text, " | pxe=%d", m.PXE())
 	addresses(m.Addresses)
-	return text
+	return text.String()
 }
 
 const (

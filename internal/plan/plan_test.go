@@ -30,11 +30,11 @@ const (
 
 // machine is a spec with some further keys, and an interface for each dhcp block.
 func machine(rest string, ports ...string) hardware.Settings {
-	text := rest + "\ninterfaces:\n"
+	lines := []string{rest, "interfaces:"}
 	for i, port := range ports {
-		text += fmt.Sprintf("- dhcp: {mac: %q, %s}\n", []string{mac0, mac1, mac2, mac3}[i], port)
+		lines = append(lines, fmt.Sprintf("- dhcp: {mac: %q, %s}", []string{mac0, mac1, mac2, mac3}[i], port))
 	}
-	return hardware.Settings{Hardware: text}
+	return hardware.Settings{Hardware: strings.Join(lines, "\n")}
 }
 
 func bonded(rest string) hardware.Settings {
@@ -61,12 +61,13 @@ func checkPlans(t *testing.T, cases []planCase) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			got := strings.ReplaceAll(report.Tree(p), "`", "'")
+			var got strings.Builder
+			got.WriteString(strings.ReplaceAll(report.Tree(p), "`", "'"))
 			for _, warning := range p.Warnings {
-				got += "warning: " + warning + "\n"
+				fmt.Fprintln(&got, "warning:", warning)
 			}
 			want := strings.TrimSpace(strings.ReplaceAll(test.want, "\t", "")) + "\n"
-			if diff := cmp.Diff(want, got); diff != "" {
+			if diff := cmp.Diff(want, got.String()); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
 		})

@@ -119,7 +119,7 @@ func TestMistakesInSettings(t *testing.T) {
 		{name: "nothing at all", want: []string{"the machine would have no address: no port or network was given"}},
 		{name: "no address", settings: plan.Settings{Hardware: machine("", "", ""), Addressing: "static"}, want: []string{"the machine would have no address: give Hardware a dhcp.ip"}},
 		{name: "an address that no cable leads to", settings: plan.Settings{NetworkConfig: "bridges: {br0: {addresses: [192.0.2.2/24]}}"}, want: []string{"the machine would have no address"}},
-		{name: "an unread value is not also a missing address", settings: plan.Settings{NetworkConfig: "ethernets: {eno1: {dhcp4: ture}}"}, want: []string{"NETWORK_CONFIG:1: ethernets.eno1.dhcp4"}}, //nolint:misspell // on purpose
+		{name: "an unread value is not also a missing address", settings: plan.Settings{NetworkConfig: "ethernets: {eno1: {dhcp4: ture}}"}, want: []string{"NETWORK_CONFIG:1: ethernets.eno1.dhcp4"}},
 		{name: "an empty match", settings: plan.Settings{NetworkConfig: "ethernets: {a: {match: {driver: []}, dhcp4: true}, b: {match: {name: ''}}}"},
 			want: []string{"NETWORK_CONFIG:1: ethernets.a.match: is empty", "NETWORK_CONFIG:1: ethernets.b.match.name: is empty"}},
 		{name: "an unknown port is not also an empty bond", settings: plan.Settings{Hardware: bonded(""), BondPorts: []string{"eno1"}}, want: []string{`BOND_PORTS: "eno1" is not`}},
@@ -148,7 +148,7 @@ func TestMistakesInSettings(t *testing.T) {
 			`ADDRESSING: "auto" is not a choice; use one of static, dhcp`,
 			`PRIVATE_SUBNETS: "ten" is not an IP address`,
 			`BOND_OPTIONS: "mimon" is not a bond option that tinknet can set; did you mean miimon?`,
-			"NETWORK_CONFIG:3: bonds.bond0.adresses: netplan has no such key here; did you mean addresses?", //nolint:misspell // on purpose
+			"NETWORK_CONFIG:3: bonds.bond0.adresses: netplan has no such key here; did you mean addresses?",
 			`MTU: "big" is not allowed`,
 			`HARDWARE vendorData:3: network.vlans.v.id: "0" is not allowed`,
 			"BOND_OPTIONS lacp_rate: bonds.bond0.parameters.lacp-rate: mode active-backup has no lacp-rate",

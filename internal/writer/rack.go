@@ -141,9 +141,5 @@ func summary(p *plan.Plan) string {
 	if len(parts) > most {
 		parts = append(parts[:most], fmt.Sprintf("and %d more", len(parts)-most))
 	}
-	line := cmp.Or(strings.Join(parts, ", "), "routes only")
-	for _, warning := range p.Warnings {
-		line += " | warning: " + warning
-	}
-	return line
+	return strings.Join(append([]string{cmp.Or(strings.Join(parts, ", "), "routes only")}, p.Warnings...), " | warning: ")
 }

@@ -183,7 +183,7 @@ func (c *claims) mayBeNamed(name string) bool {
 
 // mayStartWith is mayBeNamed for the start of a name.
 func (c *claims) mayStartWith(stem string) bool {
-	if strings.HasPrefix("eth", stem) {
+	if slices.Contains([]string{"", "e", "et", "eth"}, stem) {
 		return c.unnamed || len(c.ports) > 0
 	}
 	return c.unnamed && (portName.MatchString(stem) || stem == "em")
@@ -197,7 +197,7 @@ func matches(pattern, name string) bool {
 // macsIn returns the MACs among some words.
 func macsIn(texts ...string) []network.MAC {
 	var macs []network.MAC
-	for _, word := range strings.Fields(strings.Join(texts, " ")) {
+	for word := range strings.FieldsSeq(strings.Join(texts, " ")) {
 		if mac, err := network.ParseMAC(word); err == nil {
 			macs = append(macs, mac)
 		}
