@@ -14,12 +14,12 @@ import (
 	"tinknet/tests/ship/rig"
 )
 
-func shell(t *testing.T, dir, script string, env ...string) string {
+func shell(t *testing.T, dir, script string, env ...string) {
 	t.Helper()
 	cmd := exec.Command("sh", "-ec", script)
 	// An outer make's variables would reach the inner one.
 	cmd.Dir, cmd.Env = dir, slices.Concat(os.Environ(), []string{"MAKEFLAGS=", "VERSION=" + version}, env)
-	return rig.Run(t, cmd)
+	rig.Run(t, cmd)
 }
 
 // TestDist works from clones, so it sees what was committed and not what is only in the work tree.

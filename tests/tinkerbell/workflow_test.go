@@ -141,18 +141,22 @@ func (s site) startWorker(t *testing.T) {
 	const mirror = serverAddress + ":" + rig.RegistryPort
 	t.Cleanup(func() {
 		if t.Failed() {
-			t.Log(s.node.Try(t, "tail -n 15 /run/dockerd.log; tail -n 60 /run/worker.log").Output)
+			t.Log(s.node.Try(t, "tail -n 30 /run/containerd.log /run/dockerd.log /run/worker.log").Output)
 		}
 	})
 	s.node.Copy(t, tinkProgram(t, "tink-worker"), "/usr/local/bin/tink-worker")
 	// An emulated switch's timers run late, and the templates leave these two at their defaults.
 	s.node.WriteFile(t, "/worker/tinknet/env", []byte("LISTEN=80s\nDEADLINE=90s\n"), 0o644)
+	s.node.Copy(t, "testdata/containerd.toml", "/etc/containerd/config.toml")
 	s.node.Run(t, `mount -t cgroup2 cgroup /sys/fs/cgroup; mkdir -p /dev/pts; mount -t devpts pts /dev/pts
 modprobe -a overlay bridge veth loop
-hook-boot true
-dockerd >/run/dockerd.log 2>&1 &`)
+containerd >/run/containerd.log 2>&1 &
+hook-boot true`)
+	// dockerd gives a containerd of its own 15 s to start, which an emulated one can miss.
+	s.node.WaitFor(t, "grep -q 'successfully booted' /run/containerd.log")
+	s.node.Run(t, "dockerd --containerd /run/containerd/containerd.sock >/run/dockerd.log 2>&1 &")
 	s.node.Reaches(t, lab.Ping{To: serverAddress})
-	s.node.WaitFor(t, "test -S /run/docker.sock && docker version")
+	s.node.WaitFor(t, "grep -q 'API listen on' /run/dockerd.log")
 	// The worker puts its --docker-registry before every image's name.
 	s.node.Run(t, fmt.Sprintf("tink-worker --id %s --tinkerbell-grpc-authority %s --tinkerbell-tls=false --docker-registry %s >>/run/worker.log 2>&1 &",
 		bootMAC, grpcAuthority, mirror))
