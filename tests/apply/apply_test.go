@@ -1,0 +1,150 @@
+//go:build lab
+
+package apply
+
+import (
+	"strings"
+	"testing"
+
+	"tinknet/tests/lab"
+)
+
+const (
+	port0 = "port0 (ens8, " + mac0 + ")"
+	port1 = "port1 (ens9, " + mac1 + ")"
+)
+
+func bootWithFallback(t testing.TB) hook {
+	t.Helper()
+	h := powerOn(t, newSwitch(t, lab.Fallback), "")
+	h.Run(t, "hook-boot true")
+	h.connect(t, "ens8")
+	return h
+}
+
+// TestFallback holds one connection open through every case.
+func TestFallback(t *testing.T) {
+	t.Parallel()
+	h := bootWithFallback(t)
+	// dhcpcd would bring its lease back by itself, but only the action can bring these back.
+	h.Run(t, `ip address add 192.0.2.77/32 dev ens8 label ens8:extra
+ip address add 2001:db8:10::77/64 dev ens8
+ip route add 203.0.113.64/26 via 192.0.2.1 dev ens8 table 7 mtu 1400
+ip rule add to 203.0.113.64/26 table 7 priority 7
+ip link set ens9 mtu 1600
+ip link add link ens9 name tagged type vlan id 20
+ip link set tagged up
+ip address add 203.0.113.140/25 dev tagged
+ping -c 1 -w 60 203.0.113.129`)
+	before := h.settled(t)
+	check := func(name string, groups []lab.Group, run func(*testing.T)) {
+		ok := t.Run(name, func(t *testing.T) {
+			if groups != nil {
+				h.sw.Regroup(t, groups...)
+				h.Reaches(t, lab.Ping{To: "192.0.2.1"})
+			}
+			run(t)
+			h.unchanged(t, before)
+			h.Run(t, "test ! -e /run/state/apply-bond-restore.json")
+		})
+		if !ok {
+			t.FailNow()
+		}
+	}
+
+	check("refusals", nil, func(t *testing.T) {
+		for script, want := range map[string]string{
+			strings.Replace(command(nil), "--net", "--net --pid --fork --mount-proc", 1): "add the line `pid: host`",
+			command(lab.Env{"HARDWARE": strings.Replace(hardware, ":02", ":09", 1)}):     "no port has the MAC 52:54:00:00:00:09",
+		} {
+			result := h.Try(t, script)
+			if says(t, result.LastLine(), want); result.Code != 2 {
+				t.Errorf("exit %d, want 2", result.Code)
+			}
+		}
+	})
+	check("a good LAG", nil, func(t *testing.T) {
+		const red = "vrfs:\n  red: {table: 50, interfaces: [tenant]}\n"
+		const tenant = "  tenant: {id: 40, link: bond0, addresses: [203.0.113.33/28]}\n"
+		says(t, h.apply(t, lab.Env{"NETWORK_CONFIG": storage + tenant + red}).OK(t),
+			"ok: bond0 of "+port0+" and "+port1+": all collect and distribute in one LAG, "+lab.SwitchMAC,
+			"ok: bond0: gateway 192.0.2.1 answers at MTU 9000 through "+port0+" and "+port1,
+			"ok: storage: gateway 198.51.100.1 answers at MTU 9000",
+			"ok: storage: gateway 2001:db8:30::1 answers at MTU 9000",
+			"unchecked: red: HookOS has no VRF", "unchecked: tenant: it has no gateway", "passed: 4 ok, 2 unchecked")
+		// At once: the verdict comes only when the network is back.
+		h.Run(t, "ip address show dev ens8 | grep 192.0.2.77; grep 203.0.113.5 /etc/resolv.conf")
+	})
+	check("no carrier", nil, func(t *testing.T) {
+		h.Unplug(t, 1)
+		h.fails(t, nil, port1+" has no carrier")
+		h.Plug(t, 1)
+	})
+	check("no LACP partner", []lab.Group{lag(lab.Plain, 1, 2)}, func(t *testing.T) {
+		result := h.fails(t, lab.Env{"APPLY": "keep"}, port0+" has no LACP partner")
+		says(t, result.Output, port1+" has no LACP partner", "gateway 192.0.2.1 was not tried")
+	})
+	// The bond never forms here, so the action is certain to be waiting when the signal comes.
+	const started = " >/run/apply.log 2>&1 &\nuntil [ -e /sys/class/net/storage ]; do kill -0 $!; sleep 0.2; done\n"
+	check("SIGTERM", nil, func(t *testing.T) {
+		result := h.Try(t, command(lab.Env{"DEADLINE": "200s"})+started+command(nil)+" || :; kill -TERM $!; wait $!")
+		says(t, result.Output, "another apply-bond is at work")
+		if says(t, h.Run(t, "tail -n 1 /run/apply.log"), "stopped before the end", "at least 350"); result.Code != 1 {
+			t.Errorf("exit %d, want 1", result.Code)
+		}
+	})
+	check("a run after SIGKILL", nil, func(t *testing.T) {
+		h.Run(t, command(lab.Env{"DEADLINE": "200s"})+started+"kill -KILL $!; wait $! || test -e /sys/class/net/bond0")
+		says(t, h.apply(t, lab.Env{"BOND_MODE": "active-backup"}).OK(t),
+			"an earlier run was killed", "all have carrier", "unchecked: bond0: in mode active-backup")
+	})
+	check("different LAGs", []lab.Group{lag(lab.Fallback, 1), lag(lab.Fallback, 2)}, func(t *testing.T) {
+		h.fails(t, nil, port0+" and "+port1+" are in different LAGs")
+	})
+	narrow := lag(lab.Fallback, 1, 2)
+	narrow.Tagged, narrow.MTU = []int{20}, 1500
+	check("a VLAN not carried", []lab.Group{narrow}, func(t *testing.T) {
+		h.fails(t, lab.Env{"MTU": ""}, "storage: gateway 198.51.100.1 does not answer through "+port0+" and "+port1, "VLAN 30 is not carried")
+	})
+	check("an MTU too small", nil, func(t *testing.T) {
+		h.fails(t, lab.Env{"NETWORK_CONFIG": ""}, "gateway 192.0.2.1 answers, but not to 9000 bytes through "+port0, "the MTU is too small")
+	})
+
+	t.Run("keep", func(t *testing.T) {
+		h.sw.Regroup(t, lag(lab.Fallback, 1, 2))
+		h.Reaches(t, lab.Ping{To: "192.0.2.1"})
+		says(t, h.apply(t, lab.Env{"APPLY": "keep"}).OK(t), "the network stays up")
+		h.stillConnected(t)
+		h.Reaches(t, lab.Ping{To: "198.51.100.1", MTU: 9000})
+		h.Reaches(t, lab.Ping{To: "203.0.113.129", From: "bond0.20"})
+		kept := h.settled(t)
+		says(t, kept, "nameserver 203.0.113.5", "from 198.51.100.10 lookup 130", "default via 198.51.100.1 dev storage table 130",
+			"203.0.113.64/26 via 192.0.2.1 dev bond0 table 7")
+
+		says(t, h.apply(t, lab.Env{"APPLY": "keep"}).OK(t), "nothing was changed")
+		h.unchanged(t, kept)
+
+		// A member that regains carrier is when dhcpcd would ask for a lease on it.
+		const served = "grep -cE '^_?ens.: (carrier acquired|rebinding|soliciting a DHCP|leased)' /run/dhcpcd.log"
+		earlier := h.Run(t, served)
+		h.Unplug(t, 0)
+		h.WaitFor(t, "grep 'MII Status: down' /proc/net/bonding/bond0")
+		h.Plug(t, 0)
+		state := h.WaitAggregated(t, "bond0", mac0, mac1)
+		h.unchanged(t, kept)
+		if bond := state.Link("bond0"); bond.MAC != mac0 {
+			t.Errorf("bond0 has the MAC %s, want the boot port's", bond.MAC)
+		}
+		if h.Run(t, served) != earlier {
+			t.Error("dhcpcd still serves a member")
+		}
+	})
+}
+
+// BenchmarkCheck times a passing check from start to exit, with the switch's return to fallback.
+func BenchmarkCheck(b *testing.B) {
+	h := bootWithFallback(b)
+	for b.Loop() {
+		h.Run(b, command(nil))
+	}
+}

@@ -1,0 +1,103 @@
+//go:build lab
+
+package apply
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+
+	"tinknet/tests/lab"
+)
+
+// overlay installs the overlay into a checkout that holds the stand-in's DHCP script. It gives the
+// changed script, and the new onboot step as a command.
+func overlay(t *testing.T) (script, step string) {
+	t.Helper()
+	checkout := t.TempDir()
+	lab.Host(t, "install", "-D", lab.Path(t, "images/hook.d/etc/hook/dhcp.sh"), checkout+"/files/dhcp.sh")
+	lab.Host(t, "install", "-D", "testdata/hook.template.yaml", checkout+"/linuxkit-templates/hook.template.yaml")
+	const image = "registry.example/tinknet/apply-bond:v1"
+	install := lab.Path(t, "images/hookos/install.sh")
+	lab.Host(t, install, checkout, image)
+	again, _ := exec.Command(install, checkout, image).CombinedOutput()
+	says(t, string(again), "has the overlay already")
+
+	type container struct {
+		Name, Image string
+		Env         []string
+	}
+	var template struct{ Onboot []container }
+	text, err := os.ReadFile(checkout + "/linuxkit-templates/hook.template.yaml")
+	if err == nil {
+		err = yaml.Unmarshal(text, &template)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	steps := template.Onboot
+	if i := slices.IndexFunc(steps, func(c container) bool { return c.Image == image }); len(steps) != 3 || i != 1 {
+		t.Fatalf("want the step between udev and dhcpcd-once, got %+v", steps)
+	}
+	return filepath.Join(checkout, "files/dhcp.sh"), "env " + strings.Join(steps[1].Env, " ") + " apply-bond"
+}
+
+func TestStrict(t *testing.T) {
+	t.Parallel()
+	sw := newSwitch(t, lab.Strict)
+	script, step := overlay(t)
+
+	t.Run("members found by listening", func(t *testing.T) {
+		h := powerOn(t, sw, "bond=bond0:auto")
+		h.Copy(t, script, "/etc/hook/dhcp.sh")
+		// Without the step, dhcpcd asks on the ports and gives up.
+		says(t, h.Try(t, "TIMEOUT=8 /etc/hook/dhcp.sh true").Output, "eth0: soliciting a DHCP lease")
+		h.Run(t, `test -z "$(ip -4 address show scope global)"
+for port in eth0 eth1; do ip link set $port down; done`)
+		sw.Run(t, "test ! -s /run/leases")
+
+		says(t, h.Run(t, "hook-boot "+step), "all collect and distribute in one LAG", "passed:")
+		h.connect(t, "bond0")
+		h.WaitAggregated(t, "bond0", mac0, mac1)
+		h.Run(t, "! grep -E '^_?ens' /run/dhcpcd-once.log /run/dhcpcd.log")
+
+		// A workflow can check and keep on top of that bond.
+		before := h.settled(t)
+		h.apply(t, nil).OK(t)
+		h.unchanged(t, before)
+
+		// The kernel's own hashing could miss a fault that is on one leg only.
+		sw.Run(t, "tc qdisc add dev swp2 clsact; tc filter add dev swp2 ingress protocol 802.1q flower vlan_id 30 action drop")
+		h.fails(t, lab.Env{"APPLY": "keep"}, "does not answer through "+port1+": VLAN 30 is not carried")
+		h.unchanged(t, before)
+		sw.Run(t, "tc qdisc del dev swp2 clsact")
+
+		// Other options need a new bond, and the way back needs the old one again.
+		// dhcpcd may give a bond that it sees being made a link-local address of its own.
+		h.snapshotEdit = "/fe80::/d"
+		before = h.snapshot(t)
+		h.apply(t, lab.Env{"BOND_OPTIONS": "xmit_hash_policy=layer2+3 updelay=200"}).OK(t)
+		h.unchanged(t, before)
+	})
+
+	t.Run("members by MAC, a VLAN and a dead cable", func(t *testing.T) {
+		h := powerOn(t, sw, "vlan_id=20 bond=uplink:52-54-00-00-00-02,"+mac0+":mode=802.3ad,miimon=50:9000")
+		h.Copy(t, script, "/etc/hook/dhcp.sh")
+		h.Unplug(t, 1)
+		// Hook's own script has made the VLAN on the boot port by then.
+		h.Run(t, "ip link add link eth0 name eth0.20 type vlan id 20")
+		says(t, h.Run(t, "hook-boot env DEADLINE=15s "+step), "has no carrier", "stays up")
+		h.connect(t, "uplink.20")
+		h.Plug(t, 1)
+		state := h.WaitAggregated(t, "uplink", mac0, mac1)
+		if bond := state.Link("uplink"); bond.MAC != mac0 || bond.MTU != 9000 || bond.Bond.MIIMon != 50 || len(bond.Addresses) > 0 {
+			t.Errorf("uplink is %+v", bond)
+		}
+		h.Run(t, "test ! -e /sys/class/net/bond0; test ! -e /sys/class/net/eth0.20")
+	})
+}
