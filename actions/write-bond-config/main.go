@@ -21,8 +21,8 @@ func writeBondConfig() action.Action[settings] {
 	return action.Action[settings]{
 		Name:    "write-bond-config",
 		Summary: "finds which network stack an image uses, and writes the machine's network for it",
-		Run: func(ctx context.Context, session *action.Session, s settings) error {
-			return writer.Run(ctx, session, s.Writer, writer.Choice{Kinds: s.Stack.Kinds(), Pick: s.Stack.Pick})
+		Run: func(ctx context.Context, step *action.Step, s settings) error {
+			return writer.Run(ctx, step, s.Writer, writer.Choice{Kinds: s.Stack.Kinds(), Pick: s.Stack.Pick})
 		},
 	}
 }

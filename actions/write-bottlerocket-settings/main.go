@@ -19,8 +19,8 @@ func main() {
 	action.Action[settings]{
 		Name:    "write-bottlerocket-settings",
 		Summary: "writes Bottlerocket's net.toml, user-data.toml and bootconfig.data",
-		Run: func(ctx context.Context, session *action.Session, s settings) error {
-			return writer.Run(ctx, session, s.Writer, writer.Only(bottlerocket.Format(s.Bottlerocket)))
+		Run: func(ctx context.Context, step *action.Step, s settings) error {
+			return writer.Run(ctx, step, s.Writer, writer.Only(bottlerocket.Format(s.Bottlerocket)))
 		},
 	}.Main()
 }

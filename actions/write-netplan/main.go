@@ -13,8 +13,8 @@ func main() {
 	action.Action[writer.Settings]{
 		Name:    "write-netplan",
 		Summary: "writes a machine's network to an image that uses netplan",
-		Run: func(ctx context.Context, session *action.Session, s writer.Settings) error {
-			return writer.Run(ctx, session, s, writer.Only(netplan.Format()))
+		Run: func(ctx context.Context, step *action.Step, s writer.Settings) error {
+			return writer.Run(ctx, step, s, writer.Only(netplan.Format()))
 		},
 	}.Main()
 }

@@ -36,11 +36,11 @@ type Action[S any] struct {
 	Summary string
 	// Run does the work. Its context ends on SIGTERM or SIGINT. An error from
 	// package problem is exit 2, and any other is exit 1.
-	Run func(context.Context, *Session, S) error
+	Run func(context.Context, *Step, S) error
 }
 
-// A Session is what an action has to work with.
-type Session struct {
+// A Step is one run of an action, and what it has to work with.
+type Step struct {
 	Action string
 	// Log writes one line an entry, with control characters escaped.
 	Log   *logrus.Logger
@@ -59,21 +59,21 @@ func (a Action[S]) Main() {
 // Execute runs the action with the given arguments and KEY=value environment,
 // and returns its exit code.
 func (a Action[S]) Execute(ctx context.Context, args, environ []string, out io.Writer) int {
-	session := &Session{Action: a.Name, Log: newLog(out)}
+	step := &Step{Action: a.Name, Log: newLog(out)}
 	if len(args) > 0 {
-		return a.answer(session.Log, args[0], out)
+		return a.answer(step.Log, args[0], out)
 	}
 	var all settings[S]
 	state, err := all.load(environ)
-	all.Common.configure(session.Log)
+	all.Common.configure(step.Log)
 	for _, warning := range all.misspelt {
-		session.Log.Warn(warning)
+		step.Log.Warn(warning)
 	}
 	if err == nil {
-		session.State = state
-		err = a.Run(ctx, session, all.Own)
+		step.State = state
+		err = a.Run(ctx, step, all.Own)
 	}
-	return conclude(session.Log, err)
+	return conclude(step.Log, err)
 }
 
 // Settings lists what the action takes.

@@ -24,9 +24,9 @@ type settings struct {
 
 func execute(t *testing.T, outcome error, args []string, environ ...string) (code int, got settings, log string) {
 	var out strings.Builder
-	code = action.Action[settings]{Name: "sample", Run: func(_ context.Context, session *action.Session, s settings) error {
+	code = action.Action[settings]{Name: "sample", Run: func(_ context.Context, step *action.Step, s settings) error {
 		got = s
-		session.Log.Info(s.Text)
+		step.Log.Info(s.Text)
 		return outcome
 	}}.Execute(t.Context(), args, append([]string{"STATE_DIR=" + t.TempDir()}, environ...), &out)
 	return code, got, out.String()

@@ -47,7 +47,7 @@ func (c common) configure(log *logrus.Logger) {
 }
 
 // Print logs each line of text, such as a table, as an entry of its own.
-func (s *Session) Print(text string) {
+func (s *Step) Print(text string) {
 	for line := range strings.Lines(text) {
 		s.Log.Info(strings.TrimSuffix(line, "\n"))
 	}

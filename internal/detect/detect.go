@@ -29,17 +29,17 @@ type Settings struct {
 }
 
 // Run surveys the machine. It stores the inventory even where the cabling is wrong.
-func Run(ctx context.Context, session *action.Session, settings Settings) error {
+func Run(ctx context.Context, step *action.Step, settings Settings) error {
 	var problems problem.List
 	listed, err := settings.Hardware.Machine()
 	problems.Add(err)
 	if settings.Listen == 0 && settings.Expect.needsNeighbours() {
 		problems.Addf("EXPECT", "lag and switches are learnt by listening, which LISTEN=0 skips; remove them, or unset LISTEN")
 	}
-	machine, err := nic.Open(session.Log, settings.Ports)
+	machine, err := nic.Open(step.Log, settings.Ports)
 	if err == nil {
 		defer machine.Close()
-		problems.Add(checkSelection(session.Log, machine, settings.Ports))
+		problems.Add(checkSelection(step.Log, machine, settings.Ports))
 	} else if _, refused := problem.Of(err); !refused {
 		return err
 	}
@@ -47,22 +47,22 @@ func Run(ctx context.Context, session *action.Session, settings Settings) error 
 		return problems.Err()
 	}
 
-	markBoot(session.Log, machine, listed)
-	if err := survey(ctx, session.Log, machine, settings); err != nil {
+	markBoot(step.Log, machine, listed)
+	if err := survey(ctx, step.Log, machine, settings); err != nil {
 		return err
 	}
 	inv := machine.Inventory()
-	session.Print(table(inv))
+	step.Print(table(inv))
 	if settings.Listen > 0 {
-		explainSilence(session.Log, inv, settings.Prompt)
+		explainSilence(step.Log, inv, settings.Prompt)
 	}
-	if err := session.State.Store(inventory.FileName, inv); err != nil {
+	if err := step.State.Store(inventory.FileName, inv); err != nil {
 		return err
 	}
-	problems.Add(checkHardware(session.Log, machine, listed))
+	problems.Add(checkHardware(step.Log, machine, listed))
 	problems.Add(settings.Expect.check(inv))
 	if len(problems) == 0 {
-		session.Log.Info(summary(inv, settings.Expect, session.State))
+		step.Log.Info(summary(inv, settings.Expect, step.State))
 	}
 	return problems.Err()
 }

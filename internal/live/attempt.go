@@ -20,7 +20,7 @@ import (
 
 // An attempt builds a network, proves it, and keeps it or goes back.
 type attempt struct {
-	*action.Session
+	*action.Step
 	mode     Mode
 	deadline time.Duration
 	network  *network.Network

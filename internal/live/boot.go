@@ -24,7 +24,7 @@ import (
 const dhcpLinkFile = "dhcp-link"
 
 // boot brings up the bond of the kernel command line, before the hook asks for a lease.
-func boot(ctx context.Context, session *action.Session, s Settings) error {
+func boot(ctx context.Context, step *action.Step, s Settings) error {
 	line, err := os.ReadFile("/proc/cmdline")
 	if err != nil {
 		return problem.Refuse("cannot read the kernel command line: %v; mount /proc", err)
@@ -34,19 +34,19 @@ func boot(ctx context.Context, session *action.Session, s Settings) error {
 		return err
 	}
 	if bond == nil {
-		session.Log.Info("the kernel command line has no bond=, so there is nothing to do")
+		step.Log.Info("the kernel command line has no bond=, so there is nothing to do")
 		return nil
 	}
 	if s.DryRun {
-		session.Log.Infof("dry run: %s would be brought up; nothing was changed", bond.Name)
+		step.Log.Infof("dry run: %s would be brought up; nothing was changed", bond.Name)
 		return nil
 	}
-	machine, err := openMachine(session)
+	machine, err := openMachine(step)
 	if err != nil {
 		return err
 	}
 	defer machine.Close()
-	members, err := bootMembers(ctx, session, machine, bond.Members)
+	members, err := bootMembers(ctx, step, machine, bond.Members)
 	if err != nil {
 		return err
 	}
@@ -56,30 +56,30 @@ func boot(ctx context.Context, session *action.Session, s Settings) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.Deadline)
 	defer cancel()
-	v, err := (&attempt{Session: session, mode: Boot, deadline: s.Deadline, network: n, machine: machine, seen: machine.Inventory()}).run(ctx)
+	v, err := (&attempt{Step: step, mode: Boot, deadline: s.Deadline, network: n, machine: machine, seen: machine.Inventory()}).run(ctx)
 	if err != nil {
 		return err
 	}
 	v.Unchecked = nil // at boot there is no address yet, so nothing more is expected
-	if top := n.Links[len(n.Links)-1]; v.kept && session.State != "" {
-		if err := os.WriteFile(filepath.Join(string(session.State), dhcpLinkFile), []byte(top.ID+"\n"), 0o644); err != nil {
+	if top := n.Links[len(n.Links)-1]; v.kept && step.State != "" {
+		if err := os.WriteFile(filepath.Join(string(step.State), dhcpLinkFile), []byte(top.ID+"\n"), 0o644); err != nil {
 			v.failf("cannot tell the DHCP client about %s: %v; name a STATE_DIR that the action may write", top.ID, err)
 		}
 	}
-	return v.deliver(session)
+	return v.deliver(step)
 }
 
 // bootMembers does without a port that is missing: half a bond reaches Tinkerbell.
-func bootMembers(ctx context.Context, session *action.Session, machine *nic.Machine, listed []cmdline.Member) ([]*nic.Port, error) {
+func bootMembers(ctx context.Context, step *action.Step, machine *nic.Machine, listed []cmdline.Member) ([]*nic.Port, error) {
 	if len(listed) == 0 {
-		return listenForMembers(ctx, session, machine)
+		return listenForMembers(ctx, step, machine)
 	}
 	var members []*nic.Port
 	for _, member := range listed {
 		match := network.Match{MAC: member.MAC, Name: member.Name}
 		i := slices.IndexFunc(machine.Ports, func(p *nic.Port) bool { return selects(match, p) })
 		if i < 0 {
-			session.Log.Warnf("bond=: there is no port %s, so it is left out", member)
+			step.Log.Warnf("bond=: there is no port %s, so it is left out", member)
 		} else if !slices.Contains(members, machine.Ports[i]) {
 			members = append(members, machine.Ports[i])
 		}
@@ -90,7 +90,7 @@ func bootMembers(ctx context.Context, session *action.Session, machine *nic.Mach
 	return members, nil
 }
 
-func listenForMembers(ctx context.Context, session *action.Session, machine *nic.Machine) ([]*nic.Port, error) {
+func listenForMembers(ctx context.Context, step *action.Step, machine *nic.Machine) ([]*nic.Port, error) {
 	err := machine.Raise()
 	if err == nil {
 		err = hearLACP(ctx, machine)
@@ -112,10 +112,10 @@ func listenForMembers(ctx context.Context, session *action.Session, machine *nic
 	peers, evidence, err := seen.Peers(seen.Port(port.MAC))
 	if err != nil {
 		// A passive switch says nothing until it hears LACP.
-		session.Log.Warnf("%v; trying %s alone", err, port.Label())
+		step.Log.Warnf("%v; trying %s alone", err, port.Label())
 		return []*nic.Port{port}, nil
 	}
-	session.Log.Info(evidence)
+	step.Log.Info(evidence)
 	members := make([]*nic.Port, len(peers))
 	for i, peer := range peers {
 		members[i] = machine.Port(peer.MAC)

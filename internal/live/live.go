@@ -43,33 +43,33 @@ type Settings struct {
 }
 
 // Run is the action.
-func Run(ctx context.Context, session *action.Session, s Settings) error {
+func Run(ctx context.Context, step *action.Step, s Settings) error {
 	if s.Deadline < time.Second {
 		return problem.Refuse("DEADLINE: %s leaves no time to try anything; set 60s, or more for a slow switch", s.Deadline)
 	}
 	if s.Apply == Boot {
-		return boot(ctx, session, s)
+		return boot(ctx, step, s)
 	}
 	// The deadline covers undoing a killed run, so that the step's timeout always leaves room to restore.
 	ctx, cancel := context.WithTimeout(ctx, s.Deadline)
 	defer cancel()
 	if s.DryRun {
-		return apply(ctx, session, s)
+		return apply(ctx, step, s)
 	}
-	undone, err := undoKilledRun(session)
+	undone, err := undoKilledRun(step)
 	if err != nil {
 		return err
 	}
-	err = apply(ctx, session, s)
+	err = apply(ctx, step, s)
 	if problems, refused := problem.Of(err); refused && undone {
 		return fmt.Errorf("%s", problems[0]) // no longer true that nothing was touched
 	}
 	return err
 }
 
-func apply(ctx context.Context, session *action.Session, s Settings) error {
+func apply(ctx context.Context, step *action.Step, s Settings) error {
 	var seen *inventory.Inventory
-	if path, found := session.State.Find(inventory.FileName); found {
+	if path, found := step.State.Find(inventory.FileName); found {
 		var err error
 		if seen, err = inventory.Load(path); err != nil {
 			return err
@@ -80,33 +80,33 @@ func apply(ctx context.Context, session *action.Session, s Settings) error {
 		return err
 	}
 	for _, note := range planned.Notes {
-		session.Log.Info(note)
+		step.Log.Info(note)
 	}
 	for _, warning := range planned.Warnings {
-		session.Log.Warn(warning)
+		step.Log.Warn(warning)
 	}
-	session.Print(report.Tree(planned))
+	step.Print(report.Tree(planned))
 	if len(planned.Network.OfKind(network.Bond)) == 0 {
-		session.Log.Warn("the network has no bond; if it should, set BOND_MODE as for the step that writes it")
+		step.Log.Warn("the network has no bond; if it should, set BOND_MODE as for the step that writes it")
 	}
 	if s.DryRun {
-		session.Log.Info("dry run: nothing was changed")
+		step.Log.Info("dry run: nothing was changed")
 		return nil
 	}
-	machine, err := openMachine(session)
+	machine, err := openMachine(step)
 	if err != nil {
 		return err
 	}
 	defer machine.Close()
-	v, err := (&attempt{Session: session, mode: s.Apply, deadline: s.Deadline, network: planned.Network, machine: machine, seen: seen}).run(ctx)
+	v, err := (&attempt{Step: step, mode: s.Apply, deadline: s.Deadline, network: planned.Network, machine: machine, seen: seen}).run(ctx)
 	if err != nil {
 		return planned.Locate(err)
 	}
-	return v.deliver(session)
+	return v.deliver(step)
 }
 
-func openMachine(session *action.Session) (*nic.Machine, error) {
-	machine, err := nic.Open(session.Log, nil)
+func openMachine(step *action.Step) (*nic.Machine, error) {
+	machine, err := nic.Open(step.Log, nil)
 	if err != nil {
 		return nil, err
 	}

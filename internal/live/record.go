@@ -59,12 +59,12 @@ func loadRecord(state action.State) (*record, error) {
 }
 
 // undoKilledRun restores what a killed run recorded, and reports whether there was one.
-func undoKilledRun(session *action.Session) (bool, error) {
-	left, err := loadRecord(session.State)
+func undoKilledRun(step *action.Step) (bool, error) {
+	left, err := loadRecord(step.State)
 	if left == nil {
 		return false, err
 	}
-	machine, err := openMachine(session)
+	machine, err := openMachine(step)
 	if err != nil {
 		return false, err
 	}
@@ -73,8 +73,8 @@ func undoKilledRun(session *action.Session) (bool, error) {
 		if err := left.restore(prober); err != nil {
 			return fmt.Errorf("an earlier run was killed, and %w", err)
 		}
-		session.Log.Warn("an earlier run was killed; the network that it had recorded is restored")
-		return session.State.Remove(recordFile)
+		step.Log.Warn("an earlier run was killed; the network that it had recorded is restored")
+		return step.State.Remove(recordFile)
 	})
 }
 

@@ -42,27 +42,27 @@ func (v *verdict) add(more verdict) {
 }
 
 // deliver stores and prints the verdict, and returns its first failure.
-func (v *verdict) deliver(session *action.Session) error {
+func (v *verdict) deliver(step *action.Step) error {
 	v.Version = 1
-	if err := session.State.Store(verdictFile, v); err != nil {
-		session.Log.Warn(err)
+	if err := step.State.Store(verdictFile, v); err != nil {
+		step.Log.Warn(err)
 	}
 	for _, line := range v.Passed {
-		session.Log.Info("ok: " + line)
+		step.Log.Info("ok: " + line)
 	}
 	for _, line := range v.Unchecked {
-		session.Log.Warn("unchecked: " + line)
+		step.Log.Warn("unchecked: " + line)
 	}
 	if len(v.Failed) == 0 {
-		session.Log.Infof("passed: %d ok, %d unchecked; %s", len(v.Passed), len(v.Unchecked), v.Outcome)
+		step.Log.Infof("passed: %d ok, %d unchecked; %s", len(v.Passed), len(v.Unchecked), v.Outcome)
 		return nil
 	}
-	session.Log.Info(v.Outcome)
+	step.Log.Info(v.Outcome)
 	if len(v.Failed) == 1 {
 		return errors.New(v.Failed[0])
 	}
 	for _, line := range v.Failed {
-		session.Log.Error(line)
+		step.Log.Error(line)
 	}
 	return fmt.Errorf("%d faults, of which the first is: %s", len(v.Failed), v.Failed[0])
 }

@@ -42,21 +42,21 @@ func Only(f format.Format) Choice {
 }
 
 type run struct {
-	*action.Session
+	*action.Step
 	Settings
 	choice Choice
 	report report.Report
 }
 
 // Run writes the machine's network to the destination.
-func Run(ctx context.Context, session *action.Session, s Settings, choice Choice) error {
+func Run(ctx context.Context, step *action.Step, s Settings, choice Choice) error {
 	entries, err := s.Plan.Hardware.Entries()
-	r := &run{Session: session, Settings: s, choice: choice}
+	r := &run{Step: step, Settings: s, choice: choice}
 	if s.DryRun && len(entries) > 1 {
 		return r.checkRack(ctx, entries)
 	}
-	r.report = report.Report{Version: report.Version, Action: session.Action, Scope: s.Scope}
-	inv, inventoryErr := loadInventory(session.State)
+	r.report = report.Report{Version: report.Version, Action: step.Action, Scope: s.Scope}
+	inv, inventoryErr := loadInventory(step.State)
 	p, err := plan.NewPlanner(s.Plan, s.Scope, inv).One(entries, err)
 
 	var problems problem.List
@@ -70,7 +70,7 @@ func Run(ctx context.Context, session *action.Session, s Settings, choice Choice
 	}
 	r.report.SetError(err)
 	// The outcome stands: the disk is as the last line says, with or without a report.
-	if stored := session.State.Store(report.FileName, r.report); stored != nil {
+	if stored := step.State.Store(report.FileName, r.report); stored != nil {
 		r.Log.Warn(stored)
 	}
 	if err == nil {

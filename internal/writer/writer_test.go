@@ -31,8 +31,8 @@ func run(t testing.TB, environ ...string) (int, string) {
 	var log strings.Builder
 	code := action.Action[writer.Settings]{
 		Name: "write-netplan",
-		Run: func(ctx context.Context, session *action.Session, s writer.Settings) error {
-			return writer.Run(ctx, session, s, writer.Only(netplan.Format()))
+		Run: func(ctx context.Context, step *action.Step, s writer.Settings) error {
+			return writer.Run(ctx, step, s, writer.Only(netplan.Format()))
 		},
 	}.Execute(t.Context(), nil, append([]string{"STATE_DIR=" + t.TempDir()}, environ...), &log)
 	return code, log.String()

@@ -206,7 +206,7 @@ ip -o address show dev "$NODE_INTERFACE" | grep -F " $NODE_IP/"`)
 func Model(t testing.TB, env lab.Env) *network.Network {
 	t.Helper()
 	var model *network.Network
-	planner := action.Action[plan.Settings]{Run: func(_ context.Context, _ *action.Session, s plan.Settings) error {
+	planner := action.Action[plan.Settings]{Run: func(_ context.Context, _ *action.Step, s plan.Settings) error {
 		planned, err := plan.Make(s, change.ScopeAll, nil)
 		if err == nil {
 			model = planned.Network
