@@ -7,6 +7,7 @@ import (
 
 	"tinknet/internal/live/kernel"
 	"tinknet/internal/network"
+	"tinknet/internal/problem"
 )
 
 // inheritLinks finds each of the hook's links an heir: a port's is its new bond,
@@ -82,4 +83,21 @@ func (y *layout) inheritIP() {
 			y.want.Routes = append(y.want.Routes, route)
 		}
 	}
+}
+
+// leasedBond refuses to remake a bond that the hook's DHCP client serves, as after
+// APPLY=boot. dhcpcd can miss the new link, and the hook then loses its lease and
+// its name servers for good.
+func (y *layout) leasedBond() error {
+	for _, address := range y.before.Addresses {
+		l := y.before.Link(address.Link)
+		if l != nil && l.Kind == network.VLAN {
+			l = y.before.Link(l.Parent)
+		}
+		if address.Valid > 0 && address.Prefix.Addr().Is4() && l != nil && l.Kind == network.Bond && !y.want.Keeps(*l) {
+			return problem.Refuse("the hook has its lease on %s %v, and its DHCP client would not survive a bond with another name or other options; make bond= on the kernel command line and the planned bond agree",
+				l.Name, l.Bond.Kernel())
+		}
+	}
+	return nil
 }

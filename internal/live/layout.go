@@ -52,7 +52,7 @@ func newLayout(n *network.Network, ports map[string]*nic.Port, now kernel.State)
 			y.scope.Devices = append(y.scope.Devices, l.Name)
 		}
 	}
-	return y, y.obstacles(now)
+	return y, cmp.Or(y.obstacles(now), y.leasedBond())
 }
 
 // enclose sets the scope to the planned ports, all that is joined to them, and

@@ -172,3 +172,19 @@ func TestRecordSurvivesItsFile(t *testing.T) {
 		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
 }
+
+func TestABondWithALeaseIsNotRemade(t *testing.T) {
+	booted := func(options network.BondOptions) kernel.State {
+		now := hookState("bond0", kernel.Link{Name: "bond0", Index: 5, Kind: network.Bond, MAC: mac0, MTU: 1500, Up: true, Bond: options})
+		now.Links[0].Master, now.Links[1].Master = "bond0", "bond0"
+		return now
+	}
+	const text = bonded + "vlans: {v: {id: 5, link: bond0, dhcp4: true}}"
+	planned := formattest.Network(t, text).Link("bond0").Bond
+	if _, err := fitted(t, text, booted(planned)); err != nil {
+		t.Errorf("the same bond: %v", err)
+	}
+	planned.LACPRate = network.LACPFast
+	_, err := fitted(t, text, booted(planned))
+	formattest.Refused(t, err, "the hook has its lease on bond0 [mode=802.3ad miimon=100 lacp_rate=fast]")
+}

@@ -77,11 +77,12 @@ for port in eth0 eth1; do ip link set $port down; done`)
 		h.unchanged(t, before)
 		sw.Run(t, "tc qdisc del dev swp2 clsact")
 
-		// Other options need a new bond, and the way back needs the old one again.
-		// dhcpcd may give a bond that it sees being made a link-local address of its own.
-		h.snapshotEdit = "/fe80::/d"
-		before = h.snapshot(t)
-		h.apply(t, lab.Env{"BOND_OPTIONS": "xmit_hash_policy=layer2+3 updelay=200"}).OK(t)
+		// Other options would need a new bond, which dhcpcd may never find.
+		refused := h.apply(t, lab.Env{"BOND_OPTIONS": "xmit_hash_policy=layer2+3 updelay=200"})
+		if refused.Code != 2 {
+			t.Errorf("exit %d, want 2", refused.Code)
+		}
+		says(t, refused.LastLine(), "the hook has its lease on bond0")
 		h.unchanged(t, before)
 	})
 

@@ -61,8 +61,6 @@ func newSwitch(t testing.TB, kind lab.LAG) *lab.Switch {
 type hook struct {
 	*lab.Node
 	sw *lab.Switch
-	// snapshotEdit is a sed command for what a snapshot is to leave out.
-	snapshotEdit string
 }
 
 // powerOn gives a hook that has not yet started its network.
@@ -157,7 +155,7 @@ func says(t testing.TB, text string, phrases ...string) {
 func (h hook) snapshot(t testing.TB) string {
 	t.Helper()
 	return h.Run(t, `{ ip -o link; ip -o address; ip -4 route show table all; ip -6 route show table all; ip -4 rule; ip -6 rule; grep nameserver /etc/resolv.conf; } |
-	sed -E 's/_lft [0-9]+sec/_lft N/g; s/ expires [0-9]+sec//; `+h.snapshotEdit+`' | sort`)
+	sed -E 's/_lft [0-9]+sec/_lft N/g; s/ expires [0-9]+sec//' | sort`)
 }
 
 // unchanged waits, because the kernel checks IPv6 addresses anew and dhcpcd asks for its lease again.

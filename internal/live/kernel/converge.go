@@ -71,13 +71,16 @@ func (l Link) newAttrs() netlink.LinkAttrs {
 	return attrs
 }
 
+// Keeps reports whether converging on s leaves a bond or VLAN in place. Any other
+// is removed, or made anew.
+func (s State) Keeps(l Link) bool {
+	w := s.Link(l.Name)
+	return w != nil && w.Kind == l.Kind && w.Parent == l.Parent && w.VLANID == l.VLANID && sameOptions(w.Bond, l.Bond)
+}
+
 func (c *converger) removeDevices(have State) {
 	for _, l := range slices.Backward(have.Links) {
-		if l.Kind == network.Ethernet {
-			continue
-		}
-		w := c.want.Link(l.Name)
-		if w == nil || w.Kind != l.Kind || w.Parent != l.Parent || w.VLANID != l.VLANID || !sameOptions(w.Bond, l.Bond) {
+		if l.Kind != network.Ethernet && !c.want.Keeps(l) {
 			c.did(netlink.LinkDel(handle(l)), "remove %s", l.Name)
 		}
 	}
