@@ -35,8 +35,28 @@ type Node struct {
 	Items []*Node
 	At    *Place
 
-	keys   []string
-	values map[string]*Node
+	entries []entry
+	index   map[string]int // positions from 1, only for a map that is too long to scan
+}
+
+type entry struct {
+	key   string
+	value *Node
+}
+
+const longestScanned = 12
+
+// position returns where a key is among the entries, or -1.
+func (n *Node) position(key string) int {
+	if n.index != nil {
+		return n.index[key] - 1
+	}
+	for i := range n.entries {
+		if n.entries[i].key == key {
+			return i
+		}
+	}
+	return -1
 }
 
 // A Place is where a value was written: a setting, or a line of a document.
@@ -74,7 +94,13 @@ func (p *Place) Refuse(format string, args ...any) error {
 func Setting(name string) *Place { return &Place{Source: name} }
 
 // Value makes a scalar that stems from the place.
-func (p *Place) Value(value any) *Node { return &Node{Kind: Scalar, Text: fmt.Sprint(value), At: p} }
+func (p *Place) Value(value any) *Node {
+	text, isText := value.(string)
+	if !isText {
+		text = fmt.Sprint(value)
+	}
+	return &Node{Kind: Scalar, Text: text, At: p}
+}
 
 // List makes a list that stems from the place.
 func (p *Place) List(items ...*Node) *Node { return &Node{Kind: List, Items: items, At: p} }
@@ -110,7 +136,11 @@ func (n *Node) Get(keys ...string) *Node {
 		if n == nil {
 			break
 		}
-		n = n.values[key]
+		i := n.position(key)
+		if i < 0 {
+			return nil
+		}
+		n = n.entries[i].value
 	}
 	return n
 }
@@ -127,14 +157,17 @@ func (n *Node) Field(keys ...string) *Node {
 	return n
 }
 
-var joined = strings.NewReplacer("_", "", "-", "")
+func joined(key string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(key, "_", ""), "-", "")
+}
 
 func (n *Node) field(want string) *Node {
 	if exact := n.Get(want); exact != nil {
 		return exact
 	}
+	want = joined(want)
 	for key, value := range n.All() {
-		if strings.EqualFold(joined.Replace(key), joined.Replace(want)) {
+		if len(key) >= len(want) && strings.EqualFold(joined(key), want) {
 			return value
 		}
 	}
@@ -147,8 +180,8 @@ func (n *Node) All() iter.Seq2[string, *Node] {
 		if n == nil {
 			return
 		}
-		for _, key := range n.keys {
-			if !yield(key, n.values[key]) {
+		for _, e := range n.entries {
+			if !yield(e.key, e.value) {
 				return
 			}
 		}
@@ -160,18 +193,22 @@ func (n *Node) Len() int {
 	if n == nil {
 		return 0
 	}
-	return len(n.keys)
+	return len(n.entries)
 }
 
 // Set adds an entry to a map, or replaces one in place, and returns the map.
 func (n *Node) Set(key string, value *Node) *Node {
-	if n.values == nil {
-		n.values = map[string]*Node{}
+	if i := n.position(key); i >= 0 {
+		n.entries[i].value = value
+		return n
 	}
-	if _, present := n.values[key]; !present {
-		n.keys = append(n.keys, key)
+	n.entries = append(n.entries, entry{key, value})
+	if n.index == nil && len(n.entries) > longestScanned {
+		n.index = map[string]int{}
 	}
-	n.values[key] = value
+	for i := len(n.index); n.index != nil && i < len(n.entries); i++ {
+		n.index[n.entries[i].key] = i + 1
+	}
 	return n
 }
 
