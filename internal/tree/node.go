@@ -162,7 +162,7 @@ func joined(key string) string {
 }
 
 func (n *Node) field(want string) *Node {
-	if exact := n.Get(want); exact != nil {
+	if exact := n.Get(want); exact != nil || n.Len() == 0 {
 		return exact
 	}
 	want = joined(want)

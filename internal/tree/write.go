@@ -1,7 +1,6 @@
 package tree
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -44,12 +43,24 @@ func (n *Node) writeValue(text *strings.Builder, indent string) {
 	}
 }
 
-// plain matches text that no YAML version reads as a date or as a number in base
-// 60, as it would a MAC of digits.
-var plain = regexp.MustCompile(`^([A-Za-z][\w.+-]*|\d[\w./+]*)$`)
+// plain reports whether no YAML version reads text as a date or as a number in
+// base 60, as it would a MAC of digits.
+func plain(text string) bool {
+	marks := "_.+-"
+	for i, r := range text {
+		digit := r >= '0' && r <= '9'
+		if i == 0 && digit {
+			marks = "_./+"
+		}
+		if !digit && (r|0x20 < 'a' || r|0x20 > 'z') && (i == 0 || !strings.ContainsRune(marks, r)) {
+			return false
+		}
+	}
+	return text != ""
+}
 
 func scalar(text string) string {
-	if plain.MatchString(text) && !strings.EqualFold(text, "null") {
+	if plain(text) && !strings.EqualFold(text, "null") {
 		return text
 	}
 	return strconv.Quote(text) // YAML's double quotes take all of Go's escapes

@@ -38,12 +38,14 @@ func (r *run) checkRack(ctx context.Context, entries []hardware.Entry) error {
 
 	owners := rack{macs: map[network.MAC]owner{}, addresses: map[netip.Addr]owner{}}
 	var refused []string
+	plans := planAhead(ctx, planner, entries)
 	for i, entry := range entries {
-		if err := ctx.Err(); err != nil {
-			return err
+		next, more := <-plans
+		if !more {
+			return ctx.Err()
 		}
 		machine := owner{i, cmp.Or(entry.Machine.Name, fmt.Sprint("machine ", i+1))}
-		p, err := planner.Plan(entry)
+		p, err := next.plan, next.err
 		if err == nil {
 			_, err = r.render(ctx, f, p, img)
 		}
@@ -63,6 +65,28 @@ func (r *run) checkRack(ctx context.Context, entries []hardware.Entry) error {
 	}
 	r.Log.Infof("dry run: all %d machines are valid for %s, and no two share a MAC or an address", len(entries), f.Name)
 	return nil
+}
+
+type planned struct {
+	plan *plan.Plan
+	err  error
+}
+
+// planAhead plans the machines in order, on a core of its own while the caller
+// renders them. It ends early only when ctx does.
+func planAhead(ctx context.Context, planner *plan.Planner, entries []hardware.Entry) <-chan planned {
+	plans := make(chan planned, 64)
+	go func() {
+		defer close(plans)
+		for _, entry := range entries {
+			if ctx.Err() != nil {
+				return
+			}
+			p, err := planner.Plan(entry)
+			plans <- planned{p, err}
+		}
+	}()
+	return plans
 }
 
 type owner struct {
