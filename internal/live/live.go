@@ -10,7 +10,6 @@ import (
 	"tinknet/internal/action"
 	"tinknet/internal/change"
 	"tinknet/internal/hostnet"
-	"tinknet/internal/inventory"
 	"tinknet/internal/network"
 	"tinknet/internal/nic"
 	"tinknet/internal/plan"
@@ -68,12 +67,9 @@ func Run(ctx context.Context, step *action.Step, s Settings) error {
 }
 
 func apply(ctx context.Context, step *action.Step, s Settings) error {
-	var seen *inventory.Inventory
-	if path, found := step.State.Find(inventory.FileName); found {
-		var err error
-		if seen, err = inventory.Load(path); err != nil {
-			return err
-		}
+	seen, err := step.State.Inventory()
+	if err != nil {
+		return err
 	}
 	planned, err := plan.Make(s.Plan, change.ScopeAll, seen)
 	if err != nil {

@@ -12,7 +12,6 @@ import (
 	"tinknet/internal/change"
 	"tinknet/internal/format"
 	"tinknet/internal/image"
-	"tinknet/internal/inventory"
 	"tinknet/internal/plan"
 	"tinknet/internal/problem"
 	"tinknet/internal/report"
@@ -56,7 +55,7 @@ func Run(ctx context.Context, step *action.Step, s Settings, choice Choice) erro
 		return r.checkRack(ctx, entries)
 	}
 	r.report = report.Report{Version: report.Version, Action: step.Action, Scope: s.Scope}
-	inv, inventoryErr := loadInventory(step.State)
+	inv, inventoryErr := step.State.Inventory()
 	p, err := plan.NewPlanner(s.Plan, s.Scope, inv).One(entries, err)
 
 	var problems problem.List
@@ -77,13 +76,6 @@ func Run(ctx context.Context, step *action.Step, s Settings, choice Choice) erro
 		r.Log.Info(r.verdict())
 	}
 	return err
-}
-
-func loadInventory(state action.State) (*inventory.Inventory, error) {
-	if path, found := state.Find(inventory.FileName); found {
-		return inventory.Load(path)
-	}
-	return nil, nil
 }
 
 func (r *run) write(ctx context.Context, p *plan.Plan) (err error) {
