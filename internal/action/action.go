@@ -34,6 +34,9 @@ const (
 type Action[S any] struct {
 	Name    string
 	Summary string
+	// Report names the file in STATE_DIR that says how a run ended, if there is
+	// one. It is removed first, so that no run leaves an earlier one's behind.
+	Report string
 	// Run does the work. Its context ends on SIGTERM or SIGINT. An error from
 	// package problem is exit 2, and any other is exit 1.
 	Run func(context.Context, *Step, S) error
@@ -64,13 +67,18 @@ func (a Action[S]) Execute(ctx context.Context, args, environ []string, out io.W
 		return a.answer(step.Log, args[0], out)
 	}
 	var all settings[S]
-	state, err := all.load(environ)
+	err := all.load(environ)
 	all.Common.configure(step.Log)
+	step.State = stateAt(all.Common.StateDir)
+	if a.Report != "" {
+		if err := step.State.Remove(a.Report); err != nil {
+			step.Log.Warnf("an earlier run's %s stays in STATE_DIR: %v", a.Report, err)
+		}
+	}
 	for _, warning := range all.misspelt {
 		step.Log.Warn(warning)
 	}
 	if err == nil {
-		step.State = state
 		err = a.Run(ctx, step, all.Own)
 	}
 	return conclude(step.Log, err)

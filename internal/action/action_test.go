@@ -24,7 +24,7 @@ type settings struct {
 
 func execute(t *testing.T, outcome error, args []string, environ ...string) (code int, got settings, log string) {
 	var out strings.Builder
-	code = action.Action[settings]{Name: "sample", Run: func(_ context.Context, step *action.Step, s settings) error {
+	code = action.Action[settings]{Name: "sample", Report: "outcome.json", Run: func(_ context.Context, step *action.Step, s settings) error {
 		got = s
 		step.Log.Info(s.Text)
 		return outcome
@@ -74,6 +74,21 @@ error: refused, nothing was changed: 2 problems, of which the first is: FLAG: "m
 	} {
 		if code, _, log := execute(t, test.outcome, test.args, test.environ...); code != test.code || log != test.want {
 			t.Errorf("got exit %d and %q, want %d and %q", code, log, test.code, test.want)
+		}
+	}
+}
+
+func TestNoRunLeavesAnEarlierReport(t *testing.T) {
+	for _, setting := range []string{"FLAG=true", "FLAG=maybe", "LOG_FORMAT=xml", "ENV_FILE=" + t.TempDir() + "/none"} {
+		state := t.TempDir()
+		for _, name := range []string{"outcome.json", "other.json"} {
+			if err := os.WriteFile(state+"/"+name, []byte("{}"), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		execute(t, nil, nil, "STATE_DIR="+state, setting)
+		if left, err := os.ReadDir(state); err != nil || len(left) != 1 || left[0].Name() != "other.json" {
+			t.Errorf("%s left %v, %v", setting, left, err)
 		}
 	}
 }

@@ -38,7 +38,7 @@ type Setting struct {
 	field reflect.StructField
 }
 
-func (s *settings[S]) load(environ []string) (State, error) {
+func (s *settings[S]) load(environ []string) error {
 	values := setValues(env.ToMap(environ))
 	fromFile, err := readEnvFile(values["ENV_FILE"], stateAt(values["STATE_DIR"]))
 	for name, value := range setValues(fromFile) {
@@ -48,7 +48,7 @@ func (s *settings[S]) load(environ []string) (State, error) {
 	problems.Add(err)
 	problems.Add(s.parse(values))
 	s.misspelt = misspelt(values, declared[settings[S]]())
-	return stateAt(s.Common.StateDir), problems.Err()
+	return problems.Err()
 }
 
 // misspelt warns of variables that are nearly an unset setting. They cannot be
