@@ -25,15 +25,3 @@ func SharedDNS(n *network.Network, first ...*network.Link) DNS {
 	}
 	return DNS{Distinct(dns.Servers), Distinct(dns.Search)}
 }
-
-// Distinct returns the first of each item, in order.
-func Distinct[T comparable](items []T) []T {
-	var firsts []T
-	seen := map[T]bool{}
-	for _, item := range items {
-		if !seen[item] {
-			seen[item], firsts = true, append(firsts, item)
-		}
-	}
-	return firsts
-}

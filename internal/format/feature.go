@@ -29,6 +29,9 @@ const (
 	RoutesOnly    Feature = "SCOPE=routes"
 )
 
+// OnlyNetplan is why a format lacks NetplanKeys.
+const OnlyNetplan = "only netplan reads them; remove the key, or use an image with netplan"
+
 // Features lists every feature, in the order of the docs.
 func Features() []Feature {
 	return []Feature{

@@ -17,8 +17,6 @@ import (
 	"tinknet/internal/image"
 )
 
-const networkManagerUnit = "NetworkManager.service"
-
 // A stack is a format, and how it ranks where an image enables several.
 type stack struct {
 	format.Format
@@ -39,7 +37,7 @@ func stacks(s bottlerocket.Settings) []stack {
 	return []stack{
 		{Format: netplan.Format(), config: netplanConfig, drives: []string{"networkd", "networkmanager"}},
 		{Format: networkd.Format(), config: networkdConfig, unit: networkd.Service, yieldsPorts: true},
-		{Format: networkmanager.Format(), unit: networkManagerUnit},
+		{Format: networkmanager.Format(), unit: networkmanager.Service},
 		{Format: ifcfg.Format(), drives: []string{"networkmanager"}},
 		{Format: ifupdown.Format(), config: ifupdown.Configured, unit: ifupdown.Service, yieldsPorts: true},
 		{Format: coreos.Format()},

@@ -8,6 +8,7 @@ import (
 
 	"tinknet/internal/change"
 	"tinknet/internal/format"
+	"tinknet/internal/format/networkmanager"
 	"tinknet/internal/image"
 	"tinknet/internal/problem"
 )
@@ -128,8 +129,8 @@ func checkAlone(chosen stack, img image.Image) error {
 	if units := foreign(img); len(units) > 0 {
 		return refuseForeign(units)
 	}
-	if chosen.yieldsPorts && (img.UnitEnabled(networkManagerUnit) || img.UnitPreset(networkManagerUnit)) {
-		return problem.Refuse("%s will run too, and would take the ports from %s; set FORMAT=networkmanager, or mask that service in the image", networkManagerUnit, chosen.Name)
+	if chosen.yieldsPorts && (img.UnitEnabled(networkmanager.Service) || img.UnitPreset(networkmanager.Service)) {
+		return problem.Refuse("%s will run too, and would take the ports from %s; set FORMAT=networkmanager, or mask that service in the image", networkmanager.Service, chosen.Name)
 	}
 	return nil
 }

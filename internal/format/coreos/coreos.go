@@ -26,7 +26,7 @@ func Format() format.Format {
 		Name:  "coreos",
 		Image: image.CoreOS,
 		Lacks: map[format.Feature]string{
-			format.NetplanKeys: "only netplan reads it; remove the key or use an image with netplan",
+			format.NetplanKeys: format.OnlyNetplan,
 		},
 		Needs:  networkmanager.Needs(),
 		Detect: detect,

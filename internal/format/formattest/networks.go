@@ -1,5 +1,10 @@
 package formattest
 
+import (
+	"fmt"
+	"strings"
+)
+
 // RichWithoutVRF is a layer that every Linux format can write: LACP, jumbo
 // frames, VLANs, a bridge, DHCP, both families and a source rule.
 const RichWithoutVRF = `
@@ -42,3 +47,23 @@ const Rich = RichWithoutVRF + `  vlan40:
 vrfs:
   blue: {table: 40, interfaces: [vlan40]}
 `
+
+// ManyVLANs returns a bond that carries some VLANs, each with an address and a route.
+func ManyVLANs(count int) string {
+	var text strings.Builder
+	text.WriteString(`ethernets:
+  port0: {match: {macaddress: "52:54:00:00:00:01"}}
+  port1: {match: {macaddress: "52:54:00:00:00:02"}}
+bonds:
+  bond0:
+    interfaces: [port0, port1]
+    parameters: {mode: 802.3ad, mii-monitor-interval: 100}
+    addresses: [192.0.2.10/24]
+    routes: [{to: 0.0.0.0/0, via: 192.0.2.1}]
+vlans:
+`)
+	for id := 1; id <= count; id++ {
+		fmt.Fprintf(&text, `  vlan%d: {id: %[1]d, link: bond0, addresses: ["2001:db8:%[1]x::10/64"], routes: [{to: "2001:db8:%[1]x:1::/64", via: "2001:db8:%[1]x::1"}]}`+"\n", id)
+	}
+	return text.String()
+}

@@ -36,26 +36,6 @@ func Random(seed uint64) string {
 	return g.yaml()
 }
 
-// ManyVLANs returns a bond that carries some VLANs, each with an address and a route.
-func ManyVLANs(count int) string {
-	var text strings.Builder
-	text.WriteString(`ethernets:
-  port0: {match: {macaddress: "52:54:00:00:00:01"}}
-  port1: {match: {macaddress: "52:54:00:00:00:02"}}
-bonds:
-  bond0:
-    interfaces: [port0, port1]
-    parameters: {mode: 802.3ad, mii-monitor-interval: 100}
-    addresses: [192.0.2.10/24]
-    routes: [{to: 0.0.0.0/0, via: 192.0.2.1}]
-vlans:
-`)
-	for id := 1; id <= count; id++ {
-		fmt.Fprintf(&text, `  vlan%d: {id: %[1]d, link: bond0, addresses: ["2001:db8:%[1]x::10/64"], routes: [{to: "2001:db8:%[1]x:1::/64", via: "2001:db8:%[1]x::1"}]}`+"\n", id)
-	}
-	return text.String()
-}
-
 type generator struct {
 	*rand.Rand
 	dhcp  bool

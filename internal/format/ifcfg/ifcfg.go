@@ -14,7 +14,8 @@ import (
 	"tinknet/internal/problem"
 )
 
-const dir = "/etc/sysconfig/network-scripts/"
+// Dir holds the ifcfg files and their companions.
+const Dir = "/etc/sysconfig/network-scripts/"
 
 // Format returns the ifcfg format.
 func Format() format.Format {
@@ -30,7 +31,7 @@ func Format() format.Format {
 		Lacks: map[format.Feature]string{
 			format.VRFs:         "it has no VRF device; use FORMAT=networkmanager",
 			format.PatternMatch: "a file names one port; match it by macaddress or by its whole name",
-			format.NetplanKeys:  "only netplan reads it; remove the key or use an image with netplan",
+			format.NetplanKeys:  format.OnlyNetplan,
 		},
 		Needs:  needs,
 		Detect: func(img image.Image) format.Evidence { return findReader(img).Evidence },
@@ -54,7 +55,7 @@ type reader struct {
 
 func findReader(img image.Image) reader {
 	r := reader{daemon: networkmanager.Inspect(img)}
-	scripts := img.Has(dir+"ifup-eth") && img.Has("/etc/rc.d/init.d/network", "/etc/init.d/network")
+	scripts := img.Has(Dir+"ifup-eth") && img.Has("/etc/rc.d/init.d/network", "/etc/init.d/network")
 	plugin := r.daemon.ReadsIfcfg()
 	r.scriptsRun, r.pluginRuns = scripts && legacyEnabled(img), plugin && r.daemon.Enabled
 	modern := r.daemon.Enabled && networkmanager.HasDefaultRoutes(r.daemon.Version)
@@ -108,7 +109,7 @@ func render(_ context.Context, req format.Request, img image.Image) (change.Set,
 		if l.Kind == network.Ethernet && (l.SetName != "" || l.Name() == "") {
 			renamed = append(renamed, l)
 		} else {
-			problems.Add(networkmanager.CheckName(l))
+			problems.Add(format.CheckName(l))
 		}
 	}
 	write := forPlugin

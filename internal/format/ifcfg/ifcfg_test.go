@@ -27,7 +27,7 @@ type files = map[string]string
 
 func scripts() files {
 	return files{
-		dir + "ifup-eth": "", "/etc/rc.d/init.d/network": "", "/etc/rc.d/rc3.d/S10network": "-> ../init.d/network",
+		Dir + "ifup-eth": "", "/etc/rc.d/init.d/network": "", "/etc/rc.d/rc3.d/S10network": "-> ../init.d/network",
 		"/etc/sysconfig/network": "NETWORKING=yes\n", "/sbin/dhclient": "",
 	}
 }
@@ -103,7 +103,7 @@ func TestReader(t *testing.T) {
 			set, err := write(t, formattest.Network(t, fmt.Sprintf(port, static)), change.ScopeAll, img)
 			if test.reader == "none" {
 				formattest.Refused(t, err, "the image cannot read ifcfg files")
-			} else if got := formattest.Content(set, dir+"ifcfg-port0"); err != nil || strings.Contains(got, "NM_CONTROLLED=no") != (test.reader == "scripts") {
+			} else if got := formattest.Content(set, Dir+"ifcfg-port0"); err != nil || strings.Contains(got, "NM_CONTROLLED=no") != (test.reader == "scripts") {
 				t.Errorf("%v; not for the %s:\n%s", err, test.reader, got)
 			}
 		})
@@ -138,7 +138,7 @@ func TestVLANsSortAfterTheirParents(t *testing.T) {
   vlan4: {id: 4, link: vlan9}`, scripts())
 	var got []string
 	for _, file := range set.Files {
-		if nickname, ok := strings.CutPrefix(file.Path, dir+"ifcfg-"); ok {
+		if nickname, ok := strings.CutPrefix(file.Path, Dir+"ifcfg-"); ok {
 			got = append(got, nickname)
 		}
 	}
@@ -150,10 +150,10 @@ func TestVLANsSortAfterTheirParents(t *testing.T) {
 
 func TestWhatWouldAttachToOurFilesGoes(t *testing.T) {
 	set := writeAll(t, fmt.Sprintf(port, static), plugin("1.40.0"), files{
-		dir + "rule-port0": "from 192.0.2.10 table 9\n", dir + "route-other": "",
+		Dir + "rule-port0": "from 192.0.2.10 table 9\n", Dir + "route-other": "",
 		"/etc/sysconfig/network": "NOZEROCONF=yes\nGATEWAY=\"203.0.113.1\"\n",
 	})
-	if diff := cmp.Diff([]string{dir + "rule-port0"}, set.Displace); diff != "" {
+	if diff := cmp.Diff([]string{Dir + "rule-port0"}, set.Displace); diff != "" {
 		t.Error(diff)
 	}
 	if got := formattest.Content(set, "/etc/sysconfig/network"); got != "NOZEROCONF=yes\n# GATEWAY=\"203.0.113.1\"\n" {
@@ -163,9 +163,9 @@ func TestWhatWouldAttachToOurFilesGoes(t *testing.T) {
 
 func TestScriptsDisplaceCompanionsUnderTheDevicesName(t *testing.T) {
 	set := writeAll(t, fmt.Sprintf(port, static)+"vlans: {admin: {id: 2, link: port0}}", scripts(), files{
-		dir + "route-admin": "", "/etc/sysconfig/network": "NETWORKING=False\n",
+		Dir + "route-admin": "", "/etc/sysconfig/network": "NETWORKING=False\n",
 	})
-	if diff := cmp.Diff([]string{dir + "route-admin"}, set.Displace); diff != "" {
+	if diff := cmp.Diff([]string{Dir + "route-admin"}, set.Displace); diff != "" {
 		t.Error(diff)
 	}
 	if got := formattest.Content(set, "/etc/sysconfig/network"); got != "# NETWORKING=False\n" {
@@ -181,7 +181,7 @@ bridges: {br0: {interfaces: [vlan5], `+static+`nameservers: {addresses: [192.0.2
 		"ifcfg-br0":   {"DELAY=4", `BRIDGING_OPTS="forward_delay=400"`},
 	} {
 		for _, line := range lines {
-			if got := formattest.Content(set, dir+name); !strings.Contains(got, "\n"+line+"\n") {
+			if got := formattest.Content(set, Dir+name); !strings.Contains(got, "\n"+line+"\n") {
 				t.Errorf("no %s in %s:\n%s", line, name, got)
 			}
 		}
@@ -193,7 +193,7 @@ bridges: {br0: {interfaces: [vlan5], `+static+`nameservers: {addresses: [192.0.2
 
 func TestPluginWarnsOfIdleSTPParameters(t *testing.T) {
 	set := writeAll(t, bridged, plugin("1.40.0"))
-	if got := formattest.Content(set, dir+"ifcfg-br0"); strings.Contains(got, "priority") ||
+	if got := formattest.Content(set, Dir+"ifcfg-br0"); strings.Contains(got, "priority") ||
 		len(set.Warnings) != 1 || !strings.HasPrefix(set.Warnings[0], "bridges.br0.parameters: ") {
 		t.Errorf("%q\n%s", set.Warnings, got)
 	}
@@ -201,7 +201,7 @@ func TestPluginWarnsOfIdleSTPParameters(t *testing.T) {
 
 func TestOldPluginGetsAGateway(t *testing.T) {
 	set := writeAll(t, fmt.Sprintf(port, static+"routes: [{to: default, via: 192.0.2.1}]"), plugin("1.18.8"))
-	if got := formattest.Content(set, dir+"ifcfg-port0"); !strings.Contains(got, "GATEWAY=192.0.2.1\nIPV4_ROUTE_METRIC=0\n") {
+	if got := formattest.Content(set, Dir+"ifcfg-port0"); !strings.Contains(got, "GATEWAY=192.0.2.1\nIPV4_ROUTE_METRIC=0\n") {
 		t.Error(got)
 	}
 }
@@ -218,27 +218,27 @@ func TestRoutesOnly(t *testing.T) {
 		image         files
 		want, refusal string
 	}{
-		{name: "new file", yaml: metric, image: files{dir + "ifcfg-up": bond}, want: "10.0.0.0/8 via 192.0.2.1 dev bond0 metric 5\n"},
-		{name: "no last newline", yaml: plain, image: files{dir + "ifcfg-up": bond, dir + "route-up": "default via 192.0.2.1"},
+		{name: "new file", yaml: metric, image: files{Dir + "ifcfg-up": bond}, want: "10.0.0.0/8 via 192.0.2.1 dev bond0 metric 5\n"},
+		{name: "no last newline", yaml: plain, image: files{Dir + "ifcfg-up": bond, Dir + "route-up": "default via 192.0.2.1"},
 			want: "default via 192.0.2.1\n10.0.0.0/8 via 192.0.2.1 dev bond0 metric 0\n"},
-		{name: "variables", yaml: plain, image: files{dir + "ifcfg-up": bond, dir + "route-up": keyed},
+		{name: "variables", yaml: plain, image: files{Dir + "ifcfg-up": bond, Dir + "route-up": keyed},
 			want: keyed + "ADDRESS1=10.0.0.0\nNETMASK1=255.0.0.0\nGATEWAY1=192.0.2.1\n"},
-		{name: "variables from 1", yaml: plain, image: files{dir + "ifcfg-up": bond, dir + "route-up": "ADDRESS1=198.51.100.0\n"},
+		{name: "variables from 1", yaml: plain, image: files{Dir + "ifcfg-up": bond, Dir + "route-up": "ADDRESS1=198.51.100.0\n"},
 			want: "ADDRESS1=198.51.100.0\nADDRESS0=10.0.0.0\nNETMASK0=255.0.0.0\nGATEWAY0=192.0.2.1\n"},
-		{name: "left to absent scripts", yaml: plain, image: files{dir + "ifcfg-up": bond + "NM_CONTROLLED=no\n"}, refusal: "nothing starts this link"},
+		{name: "left to absent scripts", yaml: plain, image: files{Dir + "ifcfg-up": bond + "NM_CONTROLLED=no\n"}, refusal: "nothing starts this link"},
 		{name: "by MAC", yaml: fmt.Sprintf(port, "routes: [{to: 10.0.0.0/8, via: 192.0.2.1}]"),
-			image: files{dir + "ifcfg-up": "DEVICE=em1\nHWADDR=52:54:00:00:00:01\nBOOTPROTO=dhcp\n"}, want: "10.0.0.0/8 via 192.0.2.1 dev em1 metric 0\n"},
-		{name: "variables and a metric", yaml: metric, image: files{dir + "ifcfg-up": bond, dir + "route-up": keyed}, refusal: "holds only a destination and a gateway"},
-		{name: "only a backup", yaml: plain, image: files{dir + "ifcfg-bond0.bak": bond}, refusal: "a route file alone does nothing"},
-		{name: "not at boot", yaml: plain, image: files{dir + "ifcfg-up": bond + "ONBOOT=no\n"}, refusal: "no ifcfg file in the image starts this link at boot"},
-		{name: "a rule file", yaml: plain, image: files{dir + "ifcfg-up": bond, dir + "rule-up": ""}, refusal: "stops NetworkManager from reading its route files"},
-		{name: "a member", yaml: plain, image: files{dir + "ifcfg-up": "DEVICE=bond0\nBRIDGE=br0\n"}, refusal: `makes it a member of "br0"`},
+			image: files{Dir + "ifcfg-up": "DEVICE=em1\nHWADDR=52:54:00:00:00:01\nBOOTPROTO=dhcp\n"}, want: "10.0.0.0/8 via 192.0.2.1 dev em1 metric 0\n"},
+		{name: "variables and a metric", yaml: metric, image: files{Dir + "ifcfg-up": bond, Dir + "route-up": keyed}, refusal: "holds only a destination and a gateway"},
+		{name: "only a backup", yaml: plain, image: files{Dir + "ifcfg-bond0.bak": bond}, refusal: "a route file alone does nothing"},
+		{name: "not at boot", yaml: plain, image: files{Dir + "ifcfg-up": bond + "ONBOOT=no\n"}, refusal: "no ifcfg file in the image starts this link at boot"},
+		{name: "a rule file", yaml: plain, image: files{Dir + "ifcfg-up": bond, Dir + "rule-up": ""}, refusal: "stops NetworkManager from reading its route files"},
+		{name: "a member", yaml: plain, image: files{Dir + "ifcfg-up": "DEVICE=bond0\nBRIDGE=br0\n"}, refusal: `makes it a member of "br0"`},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			set, err := write(t, formattest.Routes(t, test.yaml), change.ScopeRoutes, imageOf(t, plugin("1.40.0"), test.image))
 			if test.refusal != "" {
 				formattest.Refused(t, err, test.refusal)
-			} else if got := formattest.Content(set, dir+"route-up"); err != nil || got != test.want || len(set.Files) != 1 || len(set.Displace) != 0 {
+			} else if got := formattest.Content(set, Dir+"route-up"); err != nil || got != test.want || len(set.Files) != 1 || len(set.Displace) != 0 {
 				t.Errorf("%v; got %q in %d files, want %q", err, got, len(set.Files), test.want)
 			}
 		})
@@ -260,19 +260,4 @@ func FuzzVariables(f *testing.F) {
 			t.Errorf("the last assignment gave %q", got)
 		}
 	})
-}
-
-func BenchmarkVLANs(b *testing.B) {
-	for _, count := range []int{400, 4000} {
-		for name, reader := range map[string]files{"scripts": scripts(), "plugin": plugin("1.40.0")} {
-			b.Run(fmt.Sprint(name, "/", count), func(b *testing.B) {
-				n, img := formattest.Network(b, formattest.ManyVLANs(count)), imageOf(b, reader)
-				for b.Loop() {
-					if _, err := write(b, n, change.ScopeAll, img); err != nil {
-						b.Fatal(err)
-					}
-				}
-			})
-		}
-	}
 }

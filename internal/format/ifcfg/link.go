@@ -22,14 +22,14 @@ func device(v *vars, n *network.Network, l *network.Link) {
 	case network.Bond:
 		v.set("TYPE", "Bond")
 		v.set("BONDING_MASTER", "yes")
-		v.set("BONDING_OPTS", words(networkmanager.BondOptions(n, l)))
+		v.set("BONDING_OPTS", format.Words(networkmanager.BondOptions(n, l)))
 	case network.VLAN:
 		v.set("TYPE", "Vlan")
 		v.set("VLAN", "yes")
 		v.set("PHYSDEV", n.Link(l.Parent).PinnedName())
 	case network.Bridge:
 		v.set("TYPE", "Bridge")
-		v.set("STP", yesNo(l.Bridge.STP))
+		v.set("STP", format.YesNo(l.Bridge.STP))
 	}
 	v.setIf(!l.MAC.IsZero(), "MACADDR", l.MAC)
 	v.setIf(l.MTU != 0, "MTU", l.MTU)
@@ -48,7 +48,7 @@ func device(v *vars, n *network.Network, l *network.Link) {
 		if priority, stated := master.Bridge.PortPriority[l.ID]; stated {
 			options = append(options, fmt.Sprint("priority=", priority))
 		}
-		v.set("BRIDGING_OPTS", words(options))
+		v.set("BRIDGING_OPTS", format.Words(options))
 	}
 }
 
@@ -56,7 +56,7 @@ func device(v *vars, n *network.Network, l *network.Link) {
 // in which the reader takes the times in BRIDGING_OPTS.
 func bridge(v *vars, b network.BridgeOptions, unit time.Duration) (options []string) {
 	if b.ForwardDelay != nil {
-		v.set("DELAY", int(b.ForwardDelay.Seconds()))
+		v.set("DELAY", format.Seconds(*b.ForwardDelay))
 	}
 	add := func(key string, d time.Duration) {
 		options = append(options, key+"="+strconv.Itoa(int(d/unit)))
@@ -93,11 +93,11 @@ func addresses(v *vars, p networkmanager.Profile) {
 		return
 	}
 	v.set("IPV6INIT", "yes")
-	v.set("IPV6_AUTOCONF", yesNo(p.IPv6.Method == networkmanager.Auto))
+	v.set("IPV6_AUTOCONF", format.YesNo(p.IPv6.Method == networkmanager.Auto))
 	v.setIf(p.IPv6.DHCP.Enabled, "DHCPV6C", "yes")
 	if all := p.IPv6.Addresses; len(all) > 0 {
 		v.set("IPV6ADDR", all[0])
-		v.set("IPV6ADDR_SECONDARIES", words(all[1:]))
+		v.set("IPV6ADDR_SECONDARIES", format.Words(all[1:]))
 	}
 }
 
@@ -112,7 +112,7 @@ func nameServers(v *vars, dns format.DNS) {
 	for i, server := range dns.Servers {
 		v.set("DNS"+strconv.Itoa(i+1), server)
 	}
-	v.set("DOMAIN", words(dns.Search))
+	v.set("DOMAIN", format.Words(dns.Search))
 }
 
 func routeLines(routes []network.Route, device string) []string {

@@ -29,7 +29,7 @@ func forPlugin(n *network.Network, daemon networkmanager.Daemon, img image.Image
 				".parameters: priority, forward-delay, hello-time and max-age are left out: they do nothing with STP off, and NetworkManager then skips them in an ifcfg file")
 			b = network.BridgeOptions{AgeingTime: b.AgeingTime}
 		}
-		f.set("BRIDGING_OPTS", words(bridge(&f.vars, b, time.Second)))
+		f.set("BRIDGING_OPTS", format.Words(bridge(&f.vars, b, time.Second)))
 		if len(profile.IPv4.Routes) > 0 && !profile.IPv4.Addressed() {
 			limits.Problems.Addf(l.Path()+".routes",
 				"NetworkManager reads no route file for a link without an IPv4 address, so the route to %s would be lost; use FORMAT=networkmanager", profile.IPv4.Routes[0].To)

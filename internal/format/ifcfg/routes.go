@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -59,7 +58,7 @@ func addRoutes(n *network.Network, r reader, img image.Image) (change.Set, error
 		}
 		if plugin {
 			for i, route := range l.Routes {
-				limits.Route(fmt.Sprintf("%s.routes[%d]", l.Path(), i), route)
+				limits.Route(l.RoutePath(i), route)
 			}
 		} else {
 			p.IPv6.Routes = withoutOnLink(p.IPv6.Routes)
@@ -71,10 +70,10 @@ func addRoutes(n *network.Network, r reader, img image.Image) (change.Set, error
 			if len(family.routes) == 0 {
 				continue
 			}
-			text, _ := img.Read(dir + family.name)
+			text, _ := img.Read(Dir + family.name)
 			text, err := appendRoutes(text, family.routes, device)
 			if err != nil {
-				problems.Addf(l.Path()+".routes", "%s: %v", dir+family.name, err)
+				problems.Addf(l.Path()+".routes", "%s: %v", Dir+family.name, err)
 			}
 			set.Files = append(set.Files, file(family.name, text))
 		}
@@ -86,12 +85,12 @@ func addRoutes(n *network.Network, r reader, img image.Image) (change.Set, error
 // findOwners indexes the files that start at boot by device name and by MAC.
 func findOwners(img image.Image) map[string]owner {
 	owners := map[string]owner{}
-	for _, name := range img.List(dir) {
+	for _, name := range img.List(Dir) {
 		nickname, isIfcfg := strings.CutPrefix(name, "ifcfg-")
 		if !isIfcfg || isBackup(nickname) {
 			continue
 		}
-		text, _ := img.Read(dir + name)
+		text, _ := img.Read(Dir + name)
 		o := owner{nickname, Variables(text)}
 		if isNo(o.vars["ONBOOT"]) {
 			continue
@@ -119,7 +118,7 @@ func (o owner) ignoresRoutes(p networkmanager.Profile, plugin bool, img image.Im
 		return "makes it a member of " + problem.Quote(o.vars["MASTER"]+o.vars["BRIDGE"]) + "; put the routes there"
 	case !plugin:
 		return ""
-	case img.Has(dir+"rule-"+o.nickname, dir+"rule6-"+o.nickname):
+	case img.Has(Dir+"rule-"+o.nickname, Dir+"rule6-"+o.nickname):
 		return "has a rule file, which stops NetworkManager from reading its route files; use FORMAT=networkmanager"
 	case len(p.IPv4.Routes) > 0 && !hasIPv4:
 		return "gives the link no IPv4 address; use FORMAT=networkmanager"
@@ -127,10 +126,6 @@ func (o owner) ignoresRoutes(p networkmanager.Profile, plugin bool, img image.Im
 		return "leaves IPv6 off; set IPV6INIT=yes in the image"
 	}
 	return ""
-}
-
-func isNo(value string) bool {
-	return slices.Contains([]string{"no", "n", "false", "f", "0"}, strings.ToLower(value))
 }
 
 var numberedAddress = regexp.MustCompile(`(?m)^\s*ADDRESS\d+=`)

@@ -44,7 +44,7 @@ func forScripts(n *network.Network, daemon networkmanager.Daemon, img image.Imag
 			// EL 8's scripts hand DELAY's seconds to ip, which takes them for ticks.
 			options = append(options, fmt.Sprint("forward_delay=", int(*delay/sysfsTick)))
 		}
-		f.set("BRIDGING_OPTS", words(options))
+		f.set("BRIDGING_OPTS", format.Words(options))
 		if !n.Enslaved(l) {
 			scriptsIP(&f, l, profile, dns)
 		}
@@ -160,7 +160,7 @@ func checkForScripts(n *network.Network, l *network.Link, p networkmanager.Profi
 		refuse(slices.ContainsFunc(n.Lowers(l), func(member *network.Link) bool { return member.Kind != network.Ethernet }), ".interfaces",
 			"bond anything but ports", "bond the ports")
 	case network.Bridge:
-		script, _ := img.Read(dir + "ifup-eth")
+		script, _ := img.Read(Dir + "ifup-eth")
 		refuse(strings.Contains(script, "/usr/sbin/brctl") && !img.Has("/usr/sbin/brctl"), "", "make a bridge without brctl", "install bridge-utils")
 	}
 	return problems

@@ -1,11 +1,10 @@
 package ifupdown
 
 import (
-	"fmt"
 	"net/netip"
 	"strings"
 
-	"tinknet/internal/format/networkmanager"
+	"tinknet/internal/format"
 	"tinknet/internal/network"
 	"tinknet/internal/problem"
 )
@@ -15,7 +14,7 @@ func check(n *network.Network, client dhcpClient) error {
 	var problems problem.List
 	assigned := map[netip.Addr]bool{}
 	for _, l := range bootOrder(n) {
-		problems.Add(networkmanager.CheckName(l))
+		problems.Add(format.CheckName(l))
 		if strings.Contains(l.PinnedName(), ".") && !builtInVLAN(n, l) {
 			problems.Addf(l.Path(), "ifupdown takes a name with a dot as PARENT.ID and makes that VLAN, which %s is not; use a name without a dot", l.PinnedName())
 		}
@@ -25,7 +24,7 @@ func check(n *network.Network, client dhcpClient) error {
 		}
 		for i, r := range l.Routes {
 			if r.From.IsValid() && !assigned[r.From] && !l.Dynamic() {
-				problems.Addf(fmt.Sprintf("%s.routes[%d].from", l.Path(), i), "ifupdown raises links one at a time, and would add this route before a link has %s; use one of this link's addresses", r.From)
+				problems.Addf(l.RoutePath(i)+".from", "ifupdown raises links one at a time, and would add this route before a link has %s; use one of this link's addresses", r.From)
 			}
 		}
 	}

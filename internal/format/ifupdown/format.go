@@ -34,7 +34,7 @@ func Format() format.Format {
 		Image: image.Linux,
 		Lacks: map[format.Feature]string{
 			format.PatternMatch: "each stanza is for one named port; match it by macaddress or by its exact name",
-			format.NetplanKeys:  "only netplan reads them; remove the key, or use an image with netplan",
+			format.NetplanKeys:  format.OnlyNetplan,
 		},
 		Needs: map[format.Feature]string{
 			format.DHCPv6:        "dhclient",
@@ -95,19 +95,13 @@ func render(_ context.Context, req format.Request, img image.Image) (change.Set,
 
 // start enables ifupdown where it would not run.
 func start(img image.Image) (change.Set, error) {
-	seen := detect(img)
 	switch {
 	case img.Has("/usr/share/ifupdown2", "/usr/libexec/ifupdown-ng"):
 		return change.Set{}, problem.Refuse("the image has ifupdown2 or ifupdown-ng, which give the interfaces file another meaning; install ifupdown in their place, or set another FORMAT")
-	case img.Preview || seen.Enabled:
-		return change.Set{}, nil
 	case switchedOff(img):
 		return change.Set{}, problem.Refuse("the image cannot run the ifupdown format: /etc/default/networking sets CONFIGURE_INTERFACES=no; change that in the image, or set another FORMAT")
-	case !seen.Installed || img.UnitMasked(Service):
-		return change.Set{}, problem.Refuse("the image cannot run the ifupdown format: %s; change that in the image, or set another FORMAT", seen.Why)
 	}
-	return change.Set{
-		Files: []change.File{format.Enable(img, Service, "multi-user.target"), format.Enable(img, Service, "network-online.target")},
-		Notes: []string{"enabled " + Service},
-	}, nil
+	return format.Start(img, "ifupdown", detect(img),
+		format.Want{Unit: Service, Target: "multi-user.target"},
+		format.Want{Unit: Service, Target: "network-online.target"})
 }

@@ -2,7 +2,6 @@ package ifupdown
 
 import (
 	"fmt"
-	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -187,14 +186,6 @@ func (f *file) routing(l *network.Link) {
 }
 
 func (f *file) dns(l *network.Link) {
-	f.lineIf(len(l.NameServers) > 0, "dns-nameservers %s", joinAddrs(l.NameServers))
+	f.lineIf(len(l.NameServers) > 0, "dns-nameservers %s", format.Words(l.NameServers))
 	f.lineIf(len(l.Search) > 0, "dns-search %s", strings.Join(l.Search, " "))
-}
-
-func joinAddrs(addrs []netip.Addr) string {
-	words := make([]string, len(addrs))
-	for i, addr := range addrs {
-		words[i] = addr.String()
-	}
-	return strings.Join(words, " ")
 }

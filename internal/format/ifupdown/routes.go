@@ -6,7 +6,6 @@ import (
 
 	"tinknet/internal/change"
 	"tinknet/internal/format"
-	"tinknet/internal/format/networkmanager"
 	"tinknet/internal/image"
 	"tinknet/internal/network"
 	"tinknet/internal/problem"
@@ -28,7 +27,7 @@ func routeHook(n *network.Network, img image.Image) (change.Set, error) {
 		case l.Name() == "":
 			problems.Addf(l.Path(), "ifupdown knows a port only by its name; match it by the name that the image's stanza uses")
 		default:
-			problems.Add(networkmanager.CheckName(l))
+			problems.Add(format.CheckName(l))
 			fmt.Fprintf(&cases, "%s)\n    %s\n    ;;\n", l.Name(), strings.Join(routeCommands(l.Routes, l.Name()), "\n    "))
 		}
 	}

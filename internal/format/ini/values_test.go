@@ -8,7 +8,10 @@ import (
 
 func TestValues(t *testing.T) {
 	text := "\ufeff[Match]\r\n Name = a b\r\n#Name=c\n[Link]\nName=d\n\n[Match]\nName=\nName=e=f"
-	if diff := cmp.Diff([]string{"a b", "", "e=f"}, Values(text, "Match", "Name")); diff != "" {
+	if diff := cmp.Diff([]string{"a b", "", "e=f"}, values(text, "Match", "Name")); diff != "" {
+		t.Error(diff)
+	}
+	if diff := cmp.Diff([]string{"a", "b", "e=f"}, Words(text, "Match", "Type", "Name")); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -21,9 +24,9 @@ func FuzzValues(f *testing.F) {
 		var file File
 		file.Section("Section").Set("Key", value)
 		text := file.String()
-		if len(Values(text, "Section", "Key")) > 1 || len(Values(text, "Section", "Other")) > 0 {
+		if len(values(text, "Section", "Key")) > 1 || len(values(text, "Section", "Other")) > 0 {
 			t.Errorf("%q escaped its line:\n%s", value, text)
 		}
-		Values(value, "Section", "Key")
+		values(value, "Section", "Key")
 	})
 }

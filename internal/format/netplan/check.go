@@ -27,7 +27,7 @@ func allCarried(n *network.Network) []placedKey {
 	for _, l := range n.Links {
 		add(l.Path(), l.Carried)
 		for i, route := range l.Routes {
-			add(fmt.Sprintf("%s.routes[%d]", l.Path(), i), route.Carried)
+			add(l.RoutePath(i), route.Carried)
 		}
 	}
 	return all
@@ -56,7 +56,7 @@ func (r renderer) check() problem.List {
 	for _, l := range r.network.Links {
 		c.link(l)
 		for i, route := range l.Routes {
-			path := fmt.Sprintf("%s.routes[%d]", l.Path(), i)
+			path := l.RoutePath(i)
 			c.needs(route.MTU != 0, path+".mtu", "a route's MTU, which a link also gets when a VLAN raises its unstated MTU,", 0, 101)
 			c.needs(route.Type == network.Throw || route.Type == network.Local, path+".type", "a route of type "+string(route.Type), 0, 104)
 		}

@@ -2,7 +2,6 @@ package netplan
 
 import (
 	"slices"
-	"time"
 
 	"tinknet/internal/change"
 	"tinknet/internal/format"
@@ -115,7 +114,7 @@ func bond(b network.BondOptions) mapping {
 	m.set("gratuitous-arp", b.GratuitousARP)
 	m.set("packets-per-slave", b.PacketsPerMember)
 	m.set("resend-igmp", b.ResendIGMP)
-	m.set("learn-packet-interval", seconds(b.LearnInterval))
+	m.set("learn-packet-interval", format.Seconds(b.LearnInterval))
 	return m
 }
 
@@ -124,13 +123,13 @@ func bridge(l *network.Link) mapping {
 	m := newMapping().with("stp", b.STP)
 	m.set("priority", b.Priority)
 	if b.ForwardDelay != nil {
-		m.with("forward-delay", seconds(*b.ForwardDelay))
+		m.with("forward-delay", format.Seconds(*b.ForwardDelay))
 	}
 	if b.AgeingTime != nil {
-		m.with("ageing-time", seconds(*b.AgeingTime))
+		m.with("ageing-time", format.Seconds(*b.AgeingTime))
 	}
-	m.set("hello-time", seconds(b.HelloTime))
-	m.set("max-age", seconds(b.MaxAge))
+	m.set("hello-time", format.Seconds(b.HelloTime))
+	m.set("max-age", format.Seconds(b.MaxAge))
 	costs, priorities := newMapping(), newMapping()
 	for _, member := range l.Members {
 		costs.set(member, b.PathCost[member])
@@ -140,8 +139,6 @@ func bridge(l *network.Link) mapping {
 	m.set("port-priority", priorities)
 	return m
 }
-
-func seconds(d time.Duration) int { return int(d / time.Second) }
 
 func (r renderer) ip(m mapping, l *network.Link) {
 	m.set("dhcp4", l.DHCP4.Enabled)

@@ -5,11 +5,13 @@ package netplan
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"tinknet/internal/change"
 	"tinknet/internal/format"
+	"tinknet/internal/format/ifupdown"
 	"tinknet/internal/format/networkd"
 	"tinknet/internal/format/networkmanager"
 	"tinknet/internal/image"
@@ -62,7 +64,7 @@ func detect(img image.Image) format.Evidence {
 	switch {
 	case len(Files(img)) > 0:
 		return format.Evidence{Installed: true, Enabled: true, Why: fmt.Sprintf("%s is installed and reads %s", name, Files(img)[0])}
-	case img.Has("/etc/cloud/cloud.cfg") && !img.UnitEnabled("networking.service"):
+	case img.Has("/etc/cloud/cloud.cfg") && !img.UnitEnabled(ifupdown.Service):
 		return format.Evidence{Installed: true, Enabled: true, Why: name + " is installed, and cloud-init would write for it"}
 	}
 	return format.Evidence{Installed: true, Why: name + " is installed but has no configuration"}
@@ -70,21 +72,8 @@ func detect(img image.Image) format.Evidence {
 
 // Files returns the paths of the YAML that netplan reads, in the order it does.
 func Files(img image.Image) []string {
-	byName := map[string]string{}
-	var names []string
-	for _, dir := range []string{"/lib/netplan/", "/usr/lib/netplan/", "/etc/netplan/"} {
-		for _, name := range img.List(dir) {
-			if strings.HasSuffix(name, ".yaml") && !strings.HasPrefix(name, ".") {
-				byName[name], names = dir+name, append(names, name)
-			}
-		}
-	}
-	slices.Sort(names)
-	var paths []string
-	for _, name := range slices.Compact(names) {
-		paths = append(paths, byName[name])
-	}
-	return paths
+	paths := img.Overlaid(".yaml", "/etc/netplan", "/usr/lib/netplan", "/lib/netplan")
+	return slices.DeleteFunc(paths, func(file string) bool { return strings.HasPrefix(path.Base(file), ".") })
 }
 
 func render(_ context.Context, req format.Request, img image.Image) (change.Set, error) {
@@ -130,7 +119,7 @@ func render(_ context.Context, req format.Request, img image.Image) (change.Set,
 func checkBackend(n *network.Network, img image.Image) error {
 	switch {
 	case img.Preview:
-	case usesNetworkManager(n) && !networkmanager.Format().Detect(img).Enabled:
+	case usesNetworkManager(n) && !networkmanager.Inspect(img).Enabled:
 		return problem.Refuse("a layer says renderer: NetworkManager, which is not enabled in the image; remove the renderer")
 	case !usesNetworkManager(n) && img.UnitMasked(networkd.Service):
 		return problem.Refuse("%s is masked in the image, so netplan could not start it; unmask it, or say renderer: NetworkManager in a layer", networkd.Service)

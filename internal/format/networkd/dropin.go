@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tinknet/internal/change"
+	"tinknet/internal/format"
 	"tinknet/internal/format/ini"
 	"tinknet/internal/image"
 	"tinknet/internal/network"
@@ -42,7 +43,7 @@ func routeDropIns(n *network.Network, img image.Image) (change.Set, error) {
 		case !claims[i].matches(l) || !claims[i].matchesOne():
 			problems.Addf(l.Path(), "%s is the first file that may match this link, and it is not for this link alone; give the link a file of its own that sorts earlier, or use SCOPE=all", claims[i].file)
 		default:
-			dropIn := Unit{path.Base(claims[i].file) + ".d/" + Prefix + l.ID + ".conf", Routes(l.Routes)}
+			dropIn := Unit{path.Base(claims[i].file) + ".d/" + prefix + l.ID + ".conf", Routes(l.Routes)}
 			set.Write(Dir+dropIn.Name, 0o644, dropIn.Content())
 		}
 	}
@@ -53,14 +54,13 @@ func readClaims(img image.Image) []claim {
 	var claims []claim
 	for _, file := range img.Overlaid(".network", Dir, "/usr/lib/systemd/network", "/lib/systemd/network") {
 		text, _ := img.Read(file)
-		words := func(key string) []string { return strings.Fields(strings.Join(ini.Values(text, "Match", key), " ")) }
-		c := claim{file: file, names: words("Name"), types: words("Type"), hardware: len(words("Driver"))+len(words("Path")) > 0}
-		for _, word := range append(words("PermanentMACAddress"), words("MACAddress")...) {
-			if mac, err := network.ParseMAC(word); err == nil {
-				c.macs = append(c.macs, mac)
-			}
-		}
-		claims = append(claims, c)
+		claims = append(claims, claim{
+			file:     file,
+			names:    ini.Words(text, "Match", "Name"),
+			macs:     format.MACsIn(ini.Words(text, "Match", "PermanentMACAddress", "MACAddress")...),
+			types:    ini.Words(text, "Match", "Type"),
+			hardware: len(ini.Words(text, "Match", "Driver", "Path")) > 0,
+		})
 	}
 	return claims
 }

@@ -25,7 +25,7 @@ func Format() format.Format {
 		Name:  "networkd",
 		Image: image.Linux,
 		Lacks: map[format.Feature]string{
-			format.NetplanKeys: "only netplan reads them; remove the key, or use an image with netplan",
+			format.NetplanKeys: format.OnlyNetplan,
 		},
 		Needs: map[format.Feature]string{
 			format.RoutesOnly: "a .network file for the link",
@@ -64,7 +64,10 @@ func render(_ context.Context, req format.Request, img image.Image) (change.Set,
 		return routeDropIns(req.Network, img)
 	}
 	var problems problem.List
-	set, err := start(img)
+	set, err := format.Start(img, "networkd", detect(img),
+		format.Want{Unit: Service, Target: "multi-user.target"},
+		format.Want{Unit: socket, Target: "sockets.target"},
+		format.Want{Unit: waitOnline, Target: "network-online.target"})
 	problems.Add(err)
 	units, err := Units(req.Network)
 	problems.Add(err)
@@ -88,22 +91,4 @@ func render(_ context.Context, req format.Request, img image.Image) (change.Set,
 
 func wantsDHCPDNS(l *network.Link) bool {
 	return l.DHCP4.Enabled && !l.DHCP4.IgnoreDNS || l.DHCP6.Enabled && !l.DHCP6.IgnoreDNS
-}
-
-// start enables networkd where it would not run.
-func start(img image.Image) (change.Set, error) {
-	seen := detect(img)
-	switch {
-	case img.Preview || seen.Enabled:
-		return change.Set{}, nil
-	case !seen.Installed || img.UnitMasked(Service):
-		return change.Set{}, problem.Refuse("the image cannot run the networkd format: %s; change that in the image, or set another FORMAT", seen.Why)
-	}
-	set := change.Set{Notes: []string{"enabled " + Service}}
-	for _, want := range [][2]string{{Service, "multi-user.target"}, {socket, "sockets.target"}, {waitOnline, "network-online.target"}} {
-		if unit, target := want[0], want[1]; img.UnitInstalled(unit) && !img.UnitEnabled(unit) {
-			set.Files = append(set.Files, format.Enable(img, unit, target))
-		}
-	}
-	return set, nil
 }

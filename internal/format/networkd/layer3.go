@@ -4,13 +4,14 @@ import (
 	"slices"
 	"strings"
 
+	"tinknet/internal/format"
 	"tinknet/internal/format/ini"
 	"tinknet/internal/network"
 )
 
-// Layer3 returns the sections of a .network that hold a link's addresses, DNS,
+// layer3 returns the sections of a .network that hold a link's addresses, DNS,
 // DHCP, routes and rules.
-func Layer3(n *network.Network, l *network.Link) ini.File {
+func layer3(n *network.Network, l *network.Link) ini.File {
 	var file ini.File
 	section := file.Section("Network")
 	if l.NoLinkLocal || n.Enslaved(l) {
@@ -19,7 +20,7 @@ func Layer3(n *network.Network, l *network.Link) ini.File {
 	} else {
 		section.Set("LinkLocalAddressing", "ipv6")
 		if l.AcceptRA != nil {
-			section.Set("IPv6AcceptRA", yesNo(*l.AcceptRA))
+			section.Set("IPv6AcceptRA", format.YesNo(*l.AcceptRA))
 		}
 	}
 	switch {
@@ -37,11 +38,11 @@ func Layer3(n *network.Network, l *network.Link) ini.File {
 		section.Set("DNS", server)
 	}
 	section.Set("Domains", strings.Join(l.Search, " "))
-	return slices.Concat(file, DHCP(l), Routes(l.Routes), Rules(l.Rules))
+	return slices.Concat(file, dhcpClients(l), Routes(l.Routes), policyRules(l.Rules))
 }
 
-// DHCP returns the sections that tune a link's DHCP clients.
-func DHCP(l *network.Link) ini.File {
+// dhcpClients returns the sections that tune a link's DHCP clients.
+func dhcpClients(l *network.Link) ini.File {
 	var file ini.File
 	if dhcp := l.DHCP4; dhcp.Enabled {
 		client := file.Section("DHCPv4")
@@ -50,7 +51,7 @@ func DHCP(l *network.Link) ini.File {
 		client.SetIf(dhcp.RouteMetric != 0, "RouteMetric", dhcp.RouteMetric)
 		client.SetIf(dhcp.IgnoreRoutes, "UseRoutes", "no")
 		client.SetIf(dhcp.IgnoreDNS, "UseDNS", "no")
-		client.Set("UseDomains", yesNo(!dhcp.IgnoreDNS))
+		client.Set("UseDomains", format.YesNo(!dhcp.IgnoreDNS))
 	}
 	if dhcp := l.DHCP6; dhcp.Enabled {
 		client := file.Section("DHCPv6")
@@ -87,8 +88,8 @@ func Routes(routes []network.Route) ini.File {
 	return file
 }
 
-// Rules returns a [RoutingPolicyRule] section for each rule.
-func Rules(rules []network.Rule) ini.File {
+// policyRules returns a [RoutingPolicyRule] section for each rule.
+func policyRules(rules []network.Rule) ini.File {
 	var file ini.File
 	for _, r := range rules {
 		s := file.Section("RoutingPolicyRule")

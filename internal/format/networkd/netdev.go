@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"time"
 
+	"tinknet/internal/format"
 	"tinknet/internal/format/ini"
 	"tinknet/internal/network"
 	"tinknet/internal/problem"
@@ -34,7 +35,7 @@ func netdevUnit(l *network.Link) (Unit, error) {
 	netdev.SetIf(!l.MAC.IsZero(), "MACAddress", l.MAC)
 	// For an MTU in a VLAN's .netdev, networkd would raise the parent's by 4.
 	netdev.SetIf(l.MTU != 0 && l.Kind != network.VLAN, "MTUBytes", l.MTU)
-	return Unit{Prefix + l.ID + ".netdev", file}, problems.Err()
+	return Unit{prefix + l.ID + ".netdev", file}, problems.Err()
 }
 
 func bondOptions(s *ini.Section, b network.BondOptions) {
@@ -66,7 +67,7 @@ func bondOptions(s *ini.Section, b network.BondOptions) {
 }
 
 func bridgeOptions(s *ini.Section, b network.BridgeOptions) {
-	s.Set("STP", yesNo(b.STP))
+	s.Set("STP", format.YesNo(b.STP))
 	if b.Priority != nil {
 		s.Set("Priority", *b.Priority)
 	}
@@ -86,10 +87,3 @@ func setTime(s *ini.Section, key string, d time.Duration) {
 
 // milliseconds states the unit, because systemd reads a bare number as seconds.
 func milliseconds(d time.Duration) string { return strconv.FormatInt(d.Milliseconds(), 10) + "ms" }
-
-func yesNo(b bool) string {
-	if b {
-		return "yes"
-	}
-	return "no"
-}

@@ -11,9 +11,9 @@ import (
 	"tinknet/internal/problem"
 )
 
-// Prefix starts the name of every unit. The first unit to match a link wins,
+// prefix starts the name of every unit. The first unit to match a link wins,
 // and what distributions and generators write starts at 10.
-const Prefix = "05-tinknet-"
+const prefix = "05-tinknet-"
 
 // Dir is where units go. networkd is not root, so they must have mode 0644.
 const Dir = "/etc/systemd/network/"
@@ -33,16 +33,16 @@ func Units(n *network.Network) ([]Unit, error) {
 	var units []Unit
 	var problems problem.List
 	for _, l := range n.Links {
-		device, err := DeviceUnits(l)
+		device, err := deviceUnits(l)
 		problems.Add(err)
 		units = append(append(units, device...), NetworkUnit(n, l))
 	}
 	return units, problems.Err()
 }
 
-// DeviceUnits returns what makes a link exist under its name: a virtual link's
+// deviceUnits returns what makes a link exist under its name: a virtual link's
 // .netdev, a renamed port's .link, and nothing for any other port.
-func DeviceUnits(l *network.Link) ([]Unit, error) {
+func deviceUnits(l *network.Link) ([]Unit, error) {
 	var unit Unit
 	var err error
 	switch {
@@ -72,12 +72,12 @@ func RenameUnit(port *network.Link) (Unit, error) {
 		match.Set("Driver", strings.Join(port.Match.Drivers, " "))
 	}
 	file.Section("Link").Set("Name", port.PinnedName())
-	return Unit{Prefix + port.ID + ".link", file}, problems.Err()
+	return Unit{prefix + port.ID + ".link", file}, problems.Err()
 }
 
 // NetworkUnit returns a link's whole .network.
 func NetworkUnit(n *network.Network, l *network.Link) Unit {
-	return Unit{Prefix + l.ID + ".network", slices.Concat(match(l), Layer2(n, l), Layer3(n, l))}
+	return Unit{prefix + l.ID + ".network", slices.Concat(match(l), layer2(n, l), layer3(n, l))}
 }
 
 func match(l *network.Link) ini.File {
@@ -100,9 +100,9 @@ func match(l *network.Link) ini.File {
 	return file
 }
 
-// Layer2 returns the sections of a .network that set a link's MAC and MTU, say
+// layer2 returns the sections of a .network that set a link's MAC and MTU, say
 // whether the boot waits for it, and join it to the links above.
-func Layer2(n *network.Network, l *network.Link) ini.File {
+func layer2(n *network.Network, l *network.Link) ini.File {
 	var file ini.File
 	link := file.Section("Link")
 	link.SetIf(l.Kind == network.Ethernet && !l.MAC.IsZero(), "MACAddress", l.MAC)

@@ -11,11 +11,12 @@ import (
 	"tinknet/internal/format/ini"
 	"tinknet/internal/image"
 	"tinknet/internal/network"
-	"tinknet/internal/problem"
 )
 
+// Service runs the daemon.
+const Service = "NetworkManager.service"
+
 const (
-	service    = "NetworkManager.service"
 	waitOnline = "NetworkManager-wait-online.service"
 	confFile   = "/etc/NetworkManager/conf.d/99-tinknet.conf"
 )
@@ -32,7 +33,7 @@ type Daemon struct {
 
 // Inspect looks at an image's NetworkManager.
 func Inspect(img image.Image) Daemon {
-	d := Daemon{Evidence: format.Service(img, service), img: img, conf: readConf(img)}
+	d := Daemon{Evidence: format.Service(img, Service), img: img, conf: readConf(img)}
 	d.plugins, d.Version = pluginFolder(img)
 	if d.Version == nil {
 		d.Version = img.DebVersion("network-manager")
@@ -74,22 +75,6 @@ func (d Daemon) ManagesDNS() bool {
 		return false
 	}
 	return !d.conf.holds("main", "rc-manager", "unmanaged") || d.img.UnitEnabled("systemd-resolved.service")
-}
-
-// start enables the daemon where it would not run.
-func (d Daemon) start() (change.Set, error) {
-	switch {
-	case d.img.Preview || d.Enabled:
-		return change.Set{}, nil
-	case !d.Installed || d.img.UnitMasked(service):
-		return change.Set{}, problem.Refuse("the image cannot run the networkmanager format: %s; change that in the image, or set another FORMAT", d.Why)
-	}
-	set := change.Set{Notes: []string{"enabled " + service}}
-	set.Files = append(set.Files, format.Enable(d.img, service, "multi-user.target"))
-	if d.img.UnitInstalled(waitOnline) && !d.img.UnitEnabled(waitOnline) {
-		set.Files = append(set.Files, format.Enable(d.img, waitOnline, "network-online.target"))
-	}
-	return set, nil
 }
 
 // Configure returns the drop-in that makes the daemon bring up n and nothing else.

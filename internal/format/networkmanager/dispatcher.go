@@ -45,7 +45,7 @@ func dispatcher(n *network.Network, img image.Image) (change.Set, error) {
 		case !l.Match.MAC.IsZero():
 			fmt.Fprintf(&script, "if has_mac \"$1\" %s; then\n", l.Match.MAC)
 		case l.Name() != "" && len(l.Match.Drivers) == 0:
-			problems.Add(CheckName(l))
+			problems.Add(format.CheckName(l))
 			fmt.Fprintf(&script, "if [ \"$1\" = %s ]; then\n", l.Name())
 		default:
 			problems.Addf(l.Path()+".match", "routes can be added only to one known port; match it by macaddress or by its whole name")

@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"time"
 
 	"tinknet/internal/change"
 	"tinknet/internal/format"
@@ -135,16 +134,14 @@ func bridgeSection(s *ini.Section, b network.BridgeOptions) {
 		s.Set("priority", *b.Priority)
 	}
 	if b.ForwardDelay != nil {
-		s.Set("forward-delay", seconds(*b.ForwardDelay))
+		s.Set("forward-delay", format.Seconds(*b.ForwardDelay))
 	}
 	if b.AgeingTime != nil {
-		s.Set("ageing-time", seconds(*b.AgeingTime))
+		s.Set("ageing-time", format.Seconds(*b.AgeingTime))
 	}
-	s.SetIf(b.HelloTime != 0, "hello-time", seconds(b.HelloTime))
-	s.SetIf(b.MaxAge != 0, "max-age", seconds(b.MaxAge))
+	s.SetIf(b.HelloTime != 0, "hello-time", format.Seconds(b.HelloTime))
+	s.SetIf(b.MaxAge != 0, "max-age", format.Seconds(b.MaxAge))
 }
-
-func seconds(d time.Duration) int { return int(d / time.Second) }
 
 func ipv4Section(s *ini.Section, p Profile) {
 	familySection(s, p.IPv4)

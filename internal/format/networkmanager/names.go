@@ -38,17 +38,7 @@ func CheckRenames(ports []*network.Link) error {
 			problems.Addf(port.Path()+".match", "the port must be named %s, and only a port that is matched by macaddress can be renamed; add it",
 				problem.Quote(port.PinnedName()))
 		}
-		problems.Add(CheckName(port))
-	}
-	return problems.Err()
-}
-
-// CheckName refuses a link whose pinned name is none that a link may have. Any
-// other can stand unquoted in a udev rule, a script and a kernel argument.
-func CheckName(l *network.Link) error {
-	var problems problem.List
-	if err := network.CheckName(l.PinnedName()); err != nil {
-		problems.Addf(l.Path(), "%v", err)
+		problems.Add(format.CheckName(port))
 	}
 	return problems.Err()
 }

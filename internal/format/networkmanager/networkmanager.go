@@ -12,7 +12,8 @@ import (
 	"tinknet/internal/problem"
 )
 
-const profileDir = "/etc/NetworkManager/system-connections"
+// ProfileDir holds the keyfiles.
+const ProfileDir = "/etc/NetworkManager/system-connections"
 
 // Format returns the networkmanager format.
 func Format() format.Format {
@@ -20,7 +21,7 @@ func Format() format.Format {
 		Name:  "networkmanager",
 		Image: image.Linux,
 		Lacks: map[format.Feature]string{
-			format.NetplanKeys: "only netplan reads it; remove the key or use an image with netplan",
+			format.NetplanKeys: format.OnlyNetplan,
 		},
 		Needs:      Needs(),
 		Detect:     func(img image.Image) format.Evidence { return Inspect(img).Evidence },
@@ -38,12 +39,14 @@ func render(_ context.Context, req format.Request, img image.Image) (change.Set,
 		return dispatcher(req.Network, img)
 	}
 	var problems problem.List
-	set, err := Keyfiles(req.Network, daemon.Version, profileDir)
+	set, err := Keyfiles(req.Network, daemon.Version, ProfileDir)
 	problems.Add(err)
 	for i := range set.Files {
 		set.Files[i].SELinuxType = "NetworkManager_etc_rw_t"
 	}
-	links, err := daemon.start()
+	links, err := format.Start(img, "networkmanager", daemon.Evidence,
+		format.Want{Unit: Service, Target: "multi-user.target"},
+		format.Want{Unit: waitOnline, Target: "network-online.target"})
 	problems.Add(err)
 	set.Add(links)
 	rules, err := NameRules(Renamed(req.Network))

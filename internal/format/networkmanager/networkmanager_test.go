@@ -198,16 +198,3 @@ func FuzzConf(f *testing.F) {
 		}
 	})
 }
-
-func BenchmarkVLANs(b *testing.B) {
-	for _, count := range []int{400, 4000} {
-		b.Run(fmt.Sprint(count), func(b *testing.B) {
-			n, img := formattest.Network(b, formattest.ManyVLANs(count)), rhel(b, "1.46.0", nil)
-			for b.Loop() {
-				if _, err := render(b, n, change.ScopeAll, img); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
-	}
-}

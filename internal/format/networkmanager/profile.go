@@ -2,7 +2,6 @@ package networkmanager
 
 import (
 	"cmp"
-	"fmt"
 	"net/netip"
 
 	"github.com/google/uuid"
@@ -162,7 +161,7 @@ func (m *Limits) Profile(n *network.Network, l *network.Link) Profile {
 			f.Gateway, f.Metric = route.Via, route.Metric
 			continue
 		}
-		path := fmt.Sprintf("%s.routes[%d]", l.Path(), i)
+		path := l.RoutePath(i)
 		m.Route(path, route)
 		if !f.Addressed() {
 			m.need(sinceBareRoutes, path, "a route on a link with no address of its family")

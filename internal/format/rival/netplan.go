@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"tinknet/internal/change"
+	"tinknet/internal/format"
 	"tinknet/internal/format/netplan"
 	"tinknet/internal/image"
 	"tinknet/internal/layer"
@@ -47,7 +48,7 @@ func netplanDefinition(e layer.Entry) definition {
 	if e.Kind != network.Ethernet {
 		return d
 	}
-	d.port, d.macs = true, macsIn(e.Get("match", "macaddress").String())
+	d.port, d.macs = true, format.MACsIn(e.Get("match", "macaddress").String())
 	if name := e.Get("match", "name").String(); name != "" {
 		d.patterns = []string{name}
 	} else if e.Get("match") == nil {
