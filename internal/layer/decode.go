@@ -35,7 +35,7 @@ func Decode(merged *tree.Node) (*network.Network, problem.List) {
 	}
 	takeDefault(top, "renderer", "networkd")
 	n := network.New(links)
-	n.Carried = top.rest()
+	n.Carried, n.LinksUnread = top.rest(), slices.ContainsFunc(merged.Unread, isSection)
 	return n, problems
 }
 
@@ -52,7 +52,9 @@ func decodeLink(e Entry, f *fields) *network.Link {
 	case network.Ethernet:
 		decodePort(l, f)
 	case network.Bond:
-		l.Bond = decodeBond(f.within("parameters", f.take("parameters")))
+		parameters := f.within("parameters", f.take("parameters"))
+		l.Bond = decodeBond(parameters)
+		l.Unread.Monitor = parameters.unread("mii-monitor-interval", "arp-interval", "arp-ip-targets")
 	case network.Bridge:
 		l.Bridge = decodeBridge(f.within("parameters", f.take("parameters")))
 	case network.VLAN:
@@ -68,6 +70,7 @@ func decodeLink(e Entry, f *fields) *network.Link {
 	for _, member := range f.take("interfaces").Elements() {
 		l.Members = append(l.Members, member.String())
 	}
+	l.Unread.Members = f.unread("interfaces")
 	l.MTU = field(f, "mtu", between(68, 65535))
 	l.Optional = field(f, "optional", input.Bool)
 	decodeMAC(l, f)
@@ -101,8 +104,9 @@ func Missing(merged *tree.Node) problem.List {
 func decodePort(l *network.Link, f *fields) {
 	l.SetName = field(f, "set-name", parseName)
 	match := f.within("match", f.take("match"))
+	l.Unread.Match = f.unread("match")
 	if match.Len() == 0 || match.Len() == 1 && match.Get("driver") != nil && len(each(match, "driver", parseName)) == 0 {
-		if match.Node != nil {
+		if match.Node != nil && !l.Unread.Match {
 			f.problems.Add(match.At.Refuse("is empty, so it would match every port; add a macaddress"))
 		}
 		l.Match.Name = l.ID

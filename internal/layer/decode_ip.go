@@ -28,11 +28,10 @@ func decodeIP(l *network.Link, f *fields) {
 	l.Search = each(dns, "search", network.ParseDomain)
 
 	for _, item := range f.take("routes").Elements() {
-		route := decodeRoute(f.within("routes", item))
-		// With an address unread, a gateway would wrongly seem out of reach.
-		route.OnLink = route.OnLink || route.Via.IsValid() && slices.Contains(l.Addresses, netip.Prefix{})
-		l.Routes = append(l.Routes, route)
+		l.Routes = append(l.Routes, decodeRoute(f.within("routes", item)))
 	}
+	l.Unread.Reach = f.unread("addresses", "dhcp4", "dhcp6", "accept-ra", "routes", "interfaces") ||
+		slices.ContainsFunc(l.Routes, func(r network.Route) bool { return !r.To.IsValid() && !r.Via.IsValid() })
 	for _, item := range f.take("routing-policy").Elements() {
 		l.Rules = append(l.Rules, decodeRule(f.within("routing-policy", item)))
 	}
@@ -40,13 +39,13 @@ func decodeIP(l *network.Link, f *fields) {
 
 func decodeAddress(l *network.Link, f *fields, item *tree.Node) netip.Prefix {
 	for text, options := range item.All() {
-		address := read(f, options.At.Value(text), network.ParseAddress)
+		address := read(f, "addresses", options.At.Value(text), network.ParseAddress)
 		if options.Len() > 0 {
 			l.Carried = append(l.Carried, carry([]string{"addresses", address.String()}, options, of(object).from(addressOptions.since...)))
 		}
 		return address
 	}
-	return read(f, item, network.ParseAddress)
+	return read(f, "addresses", item, network.ParseAddress)
 }
 
 func decodeDHCP(l *network.Link, f *fields, name string) network.DHCP {
@@ -63,7 +62,6 @@ func decodeDHCP(l *network.Link, f *fields, name string) network.DHCP {
 }
 
 func decodeRoute(f *fields) network.Route {
-	known := len(*f.problems)
 	f.require("to", "add a subnet, or default")
 	r := network.Route{
 		To:     field(f, "to", func(string) (netip.Prefix, error) { return destination(f.Node) }),
@@ -84,7 +82,7 @@ func decodeRoute(f *fields) network.Route {
 		r.Type = network.Unicast
 	}
 	switch {
-	case len(*f.problems) > known:
+	case len(f.wrong)+len(f.Unread) > 0:
 		r.To = netip.Prefix{} // with a value missing, the checker would judge another route
 	case r.Via.IsUnspecified(): // an old way to write a route onto the link
 		r.Via, r.OnLink = netip.Addr{}, false
@@ -99,7 +97,7 @@ func decodeRoute(f *fields) network.Route {
 }
 
 func decodeRule(f *fields) network.Rule {
-	if f.Get("from") == nil {
+	if f.Get("from") == nil && !f.unread("from") {
 		f.require("to", "add from or to, or both")
 	}
 	return network.Rule{

@@ -42,6 +42,9 @@ func decodeBond(f *fields) network.BondOptions {
 	if f.Get("mode") == nil {
 		b.Mode = network.BalanceRR
 	}
+	if f.unread("mode") {
+		b.Mode = ""
+	}
 	// A stated 0 stays, for the checker to refuse.
 	if _, err := milliseconds(f.Get("mii-monitor-interval").String()); err != nil && b.ARPInterval == 0 {
 		b.MIIMon = defaultMonitor
@@ -59,13 +62,13 @@ func decodeBridge(f *fields) network.BridgeOptions {
 			if values == nil {
 				values = map[string]int{}
 			}
-			values[id] = read(f, value, between(least, most))
+			values[id] = read(f, name, value, between(least, most))
 		}
 		return values
 	}
 	return network.BridgeOptions{
 		// As in netplan, any parameter at all turns STP on unless it says otherwise.
-		STP:          f.Node != nil && f.Get("stp").String() != "false",
+		STP:          f.Node != nil && f.Get("stp").String() != "false" && !f.unread("stp"),
 		Priority:     optional(f, "priority", between(0, 65535)),
 		ForwardDelay: optional(f, "forward-delay", seconds(0, 30)),
 		AgeingTime:   optional(f, "ageing-time", seconds(0, 1_000_000)),

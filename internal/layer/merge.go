@@ -3,6 +3,7 @@ package layer
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"tinknet/internal/network"
@@ -37,6 +38,10 @@ const (
 
 func mergeMaps(earlier, later *tree.Node, depth int, keep nulls) *tree.Node {
 	merged := later.At.Map()
+	merged.Unread = later.Unread
+	if earlier != nil {
+		merged.Unread = slices.Concat(earlier.Unread, later.Unread)
+	}
 	for name, value := range earlier.All() {
 		if over := later.Get(name); over == nil || !over.Is(tree.Null) {
 			merged.Set(name, value)

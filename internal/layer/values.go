@@ -24,6 +24,12 @@ type fields struct {
 	keys     grammar
 	taken    []string
 	problems *problem.List
+	wrong    []string // keys that are missing, or whose values could not be parsed
+}
+
+// unread reports whether the value of any of the keys was refused, by Clean or since.
+func (f *fields) unread(names ...string) bool {
+	return f.IsUnread(names...) || slices.ContainsFunc(f.wrong, func(name string) bool { return slices.Contains(names, name) })
 }
 
 func (f *fields) take(name string) *tree.Node {
@@ -41,7 +47,8 @@ func (f *fields) within(name string, n *tree.Node) *fields {
 }
 
 func (f *fields) require(name, remedy string) {
-	if f.Get(name).Is(tree.Null) {
+	if f.Get(name).Is(tree.Null) && !f.IsUnread(name) {
+		f.wrong = append(f.wrong, name)
 		f.problems.Add(f.At.Refuse("has no %s; %s", name, remedy))
 	}
 }
@@ -80,20 +87,21 @@ func carry(keys []string, value *tree.Node, k key) network.Carried {
 	return carried
 }
 
-// read parses a value. One that is absent or wrong is zero.
-func read[T any](f *fields, n *tree.Node, parse func(string) (T, error)) (value T) {
+// read parses a value from under a key. One that is absent or wrong is zero.
+func read[T any](f *fields, name string, n *tree.Node, parse func(string) (T, error)) (value T) {
 	if n != nil {
 		parsed, err := parse(n.String())
 		if err == nil {
 			return parsed
 		}
+		f.wrong = append(f.wrong, name)
 		f.problems.Add(n.At.Refuse("%v", err))
 	}
 	return value
 }
 
 func field[T any](f *fields, name string, parse func(string) (T, error)) T {
-	return read(f, f.take(name), parse)
+	return read(f, name, f.take(name), parse)
 }
 
 // optional is field for a value whose zero differs from its absence.
@@ -110,7 +118,7 @@ func each[T comparable](f *fields, name string, parse func(string) (T, error)) [
 	seen := map[T]bool{*new(T): true}
 	for _, item := range f.take(name).Elements() {
 		for _, word := range input.Words(item.Text) {
-			if value := read(f, item.At.Value(word), parse); !seen[value] {
+			if value := read(f, name, item.At.Value(word), parse); !seen[value] {
 				seen[value] = true
 				values = append(values, value)
 			}

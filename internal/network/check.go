@@ -14,8 +14,8 @@ import (
 const MaxNameLen = 15
 
 // A checker knows what the kernel would refuse, and what it would accept but
-// could never pass traffic on. Values that the decoder could not read are zero
-// here and already reported, so they are passed over.
+// could never pass traffic on. Values that could not be read are zero or marked
+// as Unread here, and already reported, so they are passed over.
 type checker struct {
 	*Network
 	problem.List

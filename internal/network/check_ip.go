@@ -40,8 +40,7 @@ func (c *checker) ip(l *Link) {
 }
 
 func (ip *IP) usesIPv6() bool {
-	return ip.DHCP6.Enabled || ip.AcceptRA != nil && *ip.AcceptRA ||
-		slices.ContainsFunc(ip.Addresses, func(address netip.Prefix) bool { return address.Addr().Is6() })
+	return ip.dynamic6() || slices.ContainsFunc(ip.Addresses, func(address netip.Prefix) bool { return address.Addr().Is6() })
 }
 
 func isHost(addr netip.Addr) bool { return addr.IsGlobalUnicast() || addr.IsLinkLocalUnicast() }

@@ -39,16 +39,18 @@ func (c *checker) bond(l *Link) {
 	only("arp-validate", b.ARPValidate != "", arpModes...)
 	only("arp-all-targets", b.ARPAllTargets != "", ActiveBackup)
 
-	if b.Primary != "" && !slices.Contains(l.Members, b.Primary) {
+	if b.Primary != "" && !slices.Contains(l.Members, b.Primary) && !l.Unread.Members {
 		c.Addf(path+"primary", "%s is not a member; name one of %s", problem.Quote(b.Primary), strings.Join(l.Members, ", "))
 	}
-	if b.MinLinks > len(l.Members) && len(l.Members) > 0 {
+	if b.MinLinks > len(l.Members) && len(l.Members) > 0 && !l.Unread.Members {
 		c.Addf(path+"min-links", "%d is more than the bond's %d members, so it would never come up; lower it", b.MinLinks, len(l.Members))
 	}
 	if b.FailOverMAC == FailOverToMAC && !l.MAC.IsZero() {
 		c.Addf(l.Path()+".macaddress", "%s would be ignored, since with fail-over-mac-policy active the bond takes its active member's; remove one of the two", l.MAC)
 	}
-	c.monitor(b, path)
+	if !l.Unread.Monitor {
+		c.monitor(b, path)
+	}
 }
 
 func (c *checker) monitor(b BondOptions, path string) {
@@ -91,7 +93,7 @@ func (c *checker) bridge(l *Link) {
 	}
 	perMember := func(key string, values map[string]int) {
 		for _, id := range slices.Sorted(maps.Keys(values)) {
-			if member := c.Link(id); member == nil || c.Master(member) != l {
+			if c.masters[id] != l && !l.Unread.Members {
 				c.Addf(path+key+"."+id, "%s is not a member of the bridge; add it to interfaces, or remove this", problem.Quote(id))
 			}
 		}

@@ -13,7 +13,7 @@ func (c *checker) routes() {
 	type key struct {
 		to            netip.Prefix
 		table, metric uint32
-		link          *Link
+		link, vrf     *Link
 	}
 	owners := map[key]*Link{}
 	for _, l := range c.Links {
@@ -23,6 +23,9 @@ func (c *checker) routes() {
 			}
 			c.route(l, i)
 			k := key{to: r.To, table: cmp.Or(r.Table, c.VRFTable(l), MainTable), metric: r.Metric}
+			if vrf := cmp.Or(c.Master(l), l); vrf.Kind == VRF && vrf.Table == 0 {
+				k.vrf = vrf // its table is not known, but is its own
+			}
 			if r.To.Addr().Is6() {
 				k.metric = cmp.Or(k.metric, 1024) // the kernel's default
 			}
@@ -67,6 +70,10 @@ func (c *checker) route(l *Link, i int) {
 
 // gateways checks that the kernel could install each route, given the addresses.
 func (c *checker) gateways(l *Link) {
+	unread := func(l *Link) bool { return l.Unread.Reach }
+	if members := c.Lowers(l); unread(l) || l.Kind != VLAN && (len(members) < len(l.Members) || slices.ContainsFunc(members, unread)) {
+		return
+	}
 	for i, r := range l.Routes {
 		path := routePath(l, i)
 		if r.From.IsValid() && !c.couldOwn(r.From) {
@@ -117,7 +124,7 @@ func (ip *IP) leases(addr netip.Addr) bool {
 	if addr.Is4() {
 		return ip.DHCP4.Enabled
 	}
-	return ip.DHCP6.Enabled || ip.AcceptRA != nil && *ip.AcceptRA
+	return ip.dynamic6()
 }
 
 func (c *checker) couldOwn(addr netip.Addr) bool {

@@ -38,7 +38,7 @@ func (c *checker) stacking() {
 }
 
 func (c *checker) members(l *Link) {
-	if l.Kind == Bond && len(l.Members) == 0 {
+	if l.Kind == Bond && len(l.Members) == 0 && !l.Unread.Members {
 		c.Addf(l.Path()+".interfaces", "the bond has no members; list its ports, as in [port0, port1]")
 	}
 	listed := make(map[string]bool, len(l.Members))
@@ -79,6 +79,9 @@ func (c *checker) vlanParent(l *Link) {
 }
 
 func (c *checker) undefined(path, id string) {
+	if c.LinksUnread {
+		return
+	}
 	// Suggesting costs a pass over all links, so only the first mistakes get one.
 	const mostSuggestions = 20
 	hint := ""

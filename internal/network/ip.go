@@ -26,9 +26,9 @@ type DHCP struct {
 func (ip *IP) Addressed() bool { return len(ip.Addresses) > 0 || ip.Dynamic() }
 
 // Dynamic reports whether the link asks the network for an address.
-func (ip *IP) Dynamic() bool {
-	return ip.DHCP4.Enabled || ip.DHCP6.Enabled || ip.AcceptRA != nil && *ip.AcceptRA
-}
+func (ip *IP) Dynamic() bool { return ip.DHCP4.Enabled || ip.dynamic6() }
+
+func (ip *IP) dynamic6() bool { return ip.DHCP6.Enabled || ip.AcceptRA != nil && *ip.AcceptRA }
 
 // OnSubnet reports whether addr is a direct neighbour of one of the addresses.
 func (ip *IP) OnSubnet(addr netip.Addr) bool {

@@ -51,6 +51,16 @@ type Link struct {
 	IP
 
 	Carried []Carried
+	Unread  Unread
+}
+
+// Unread marks the parts of a link in which a value was refused. Check passes over
+// what depends on them, so that one mistake gives one message. In a planned
+// network none is set.
+type Unread struct {
+	Match, Members bool
+	Monitor        bool // a bond's link monitor
+	Reach          bool // what decides which gateways the link reaches
 }
 
 // A Match selects a port. Every field that is set must hold.

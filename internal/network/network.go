@@ -2,7 +2,11 @@
 // its checks. It does no I/O.
 package network
 
-import "slices"
+import (
+	"slices"
+
+	"tinknet/internal/tree"
+)
 
 // MaxLinks is the most links that a network may have.
 const MaxLinks = 8192
@@ -14,6 +18,8 @@ type Network struct {
 	Links []*Link
 	// Carried holds netplan's top-level keys that the model does not cover.
 	Carried []Carried
+	// LinksUnread means that a link was refused whole, so any id may be its.
+	LinksUnread bool
 
 	byID    map[string]*Link
 	masters map[string]*Link
@@ -23,10 +29,10 @@ type Network struct {
 // A Carried key is one that netplan knows and the model does not cover. It
 // passes unchanged to a netplan target; other formats refuse it.
 type Carried struct {
-	Keys   []string // from the link, route or network that holds it
-	Value  any      // marshals to the YAML that the user wrote
-	Since  []int    // the first netplan version that knows all of it
-	Secret bool     // it may hold a credential
+	Keys   []string   // from the link, route or network that holds it
+	Value  *tree.Node // what the user wrote
+	Since  []int      // the first netplan version that knows all of it
+	Secret bool       // it may hold a credential
 }
 
 // New indexes and orders links. It accepts any links; Check finds the mistakes.

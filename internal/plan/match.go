@@ -20,6 +20,7 @@ func (d *draft) resolve(id string, n *tree.Node) {
 	switch {
 	case err == nil:
 		d.resolveMAC(id, mac, match)
+	case n.IsUnread("match"):
 	case match.Get("macaddress") != nil || match != nil && match.Len() == 0:
 		delete(d.ports.byID, id) // keeps its match, for the decoder to report
 	case len(known) > 1 && match == nil:
@@ -135,7 +136,7 @@ func (d *draft) checkPorts() {
 		switch found := d.inventory.Port(l.Match.MAC); {
 		case l.Match.MAC.IsZero():
 			unknown := d.ports.byID[l.ID] == nil && !numberedID.MatchString(l.ID) && d.stated.Get(string(l.Kind), l.ID, "match", "macaddress") == nil
-			if unknown && byMAC >= 0 && d.inventory == nil && !l.IsLoopback() {
+			if unknown && !l.Unread.Match && byMAC >= 0 && d.inventory == nil && !l.IsLoopback() {
 				d.problems.Addf(l.Path(), "%s is known only by name or driver, so it may be one of Hardware's ports: %s. Use that id, add match.macaddress, or run detect-nics first",
 					problem.Quote(l.ID), d.ports.ids())
 			}

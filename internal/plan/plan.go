@@ -146,7 +146,8 @@ func (p *Planner) Plan(entry hardware.Entry) (*Plan, error) {
 	d.problems = append(d.problems, problems...)
 	d.user = append(slices.Clone(p.layers), own)
 	d.stated = layer.Merge(d.user...)
-	if p.unread || d.tooManyLinks(d.stated) {
+	unread := p.unread || own == nil && len(problems) > 0 || entry.Err != nil && len(d.machine.Interfaces) == 0
+	if unread || d.tooManyLinks(d.stated) {
 		return nil, d.problems.Err()
 	}
 
@@ -205,7 +206,7 @@ func (d *draft) decode() {
 		return l.Kind == network.Ethernet && d.stated.Get(string(l.Kind), l.ID) == nil &&
 			!l.Addressed() && all.Master(l) == nil && len(all.VLANs(l)) == 0
 	}))
-	d.Network.Carried = all.Carried
+	d.Network.Carried, d.Network.LinksUnread = all.Carried, all.LinksUnread
 	d.checkPorts()
 }
 

@@ -5,6 +5,7 @@ package tree
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -34,6 +35,9 @@ type Node struct {
 	Text  string
 	Items []*Node
 	At    *Place
+	// Unread holds the keys of a map whose values were refused, wholly or in part.
+	// Their absence is no second mistake.
+	Unread []string
 
 	entries []entry
 	index   map[string]int // positions from 1, only for a map that is too long to scan
@@ -188,6 +192,11 @@ func (n *Node) All() iter.Seq2[string, *Node] {
 	}
 }
 
+// IsUnread reports whether any of the keys is among a map's Unread.
+func (n *Node) IsUnread(keys ...string) bool {
+	return n != nil && slices.ContainsFunc(n.Unread, func(key string) bool { return slices.Contains(keys, key) })
+}
+
 // Len counts a map's entries.
 func (n *Node) Len() int {
 	if n == nil {
@@ -215,6 +224,7 @@ func (n *Node) Set(key string, value *Node) *Node {
 // Filter returns a copy of a map with the entries that keep accepts.
 func (n *Node) Filter(keep func(key string, value *Node) bool) *Node {
 	kept := n.At.Map()
+	kept.Unread = n.Unread
 	for key, value := range n.All() {
 		if keep(key, value) {
 			kept.Set(key, value)
