@@ -1,8 +1,6 @@
 package layer
 
 import (
-	"slices"
-
 	"tinknet/internal/network"
 	"tinknet/internal/tree"
 )
@@ -69,33 +67,6 @@ func renameReferences(link *tree.Node, ids map[string][]string) *tree.Node {
 		}
 	}
 	return link.Set("parameters", parameters)
-}
-
-// ipKeys follow a link upward.
-var ipKeys = []string{"addresses", "routes", "routing-policy", "nameservers", "dhcp4", "dhcp6", "accept-ra", "dhcp4-overrides", "dhcp6-overrides", "dhcp-identifier"}
-
-// Lift returns a layer in which addresses, routes and DNS have moved from each
-// link to its carrier, if that gives one. It tells moved of each such move.
-func Lift(layer *tree.Node, carrier func(id string) *network.Link, moved func(from string, to *network.Link)) *tree.Node {
-	return rewrite(layer, func(e Entry, put func(Entry)) {
-		to := carrier(e.ID)
-		if to == nil || !e.Is(tree.Map) {
-			put(e)
-			return
-		}
-		stated := layer.Get(string(to.Kind), to.ID)
-		lifted := e.Filter(func(name string, value *tree.Node) bool {
-			// "dhcp4: false" is habit on a member, and says nothing of the bond. A
-			// value that the carrier contradicts stays, for the checker to refuse.
-			contradicted := value.Is(tree.Scalar) && stated.Get(name) != nil && stated.Get(name).Text != value.Text
-			return slices.Contains(ipKeys, name) && value.Text != "false" && !contradicted
-		})
-		put(Entry{e.Kind, e.ID, e.Filter(func(name string, _ *tree.Node) bool { return lifted.Get(name) == nil })})
-		if lifted.Len() > 0 {
-			put(Entry{to.Kind, to.ID, lifted})
-			moved(e.ID, to)
-		}
-	})
 }
 
 // rewrite rebuilds a layer from the entries that each puts. Two for one link merge.

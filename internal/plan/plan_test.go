@@ -267,6 +267,33 @@ vrfs: {red: {table: 7, interfaces: [port1], routes: [{to: 203.0.113.0/24, via: 1
 	})
 }
 
+func TestAdvertisementsFollowThePort(t *testing.T) {
+	for layer, want := range map[string]string{
+		"ethernets: {port0: {accept-ra: false}}":                                      "false",
+		"ethernets: {port0: {accept-ra: no, dhcp6: yes}}":                             "false",
+		"ethernets: {port0: {accept-ra: true}, port1: {accept-ra: false}}":            "true",
+		"{ethernets: {port0: {accept-ra: false}}, bonds: {bond0: {accept-ra: true}}}": "true",
+		"{ethernets: {port0: {accept-ra: false}}, bonds: {bond0: {dhcp6: true}}}":     "unset",
+		"ethernets: {port0: {dhcp6: false, ipv6-privacy: false}}":                     "unset",
+		"ethernets: {port0: {ipv6-privacy: true}}":                                    "unset ipv6-privacy",
+	} {
+		p, err := plan.Make(plan.Settings{Hardware: bonded(""), NetworkConfig: layer}, change.ScopeAll, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		bond, got := p.Network.Link("bond0"), []string{"unset"}
+		if bond.AcceptRA != nil {
+			got[0] = fmt.Sprint(*bond.AcceptRA)
+		}
+		for _, carried := range bond.Carried {
+			got = append(got, carried.Keys...)
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s: the bond has %s, want %s", layer, got, want)
+		}
+	}
+}
+
 func TestLayersMerge(t *testing.T) {
 	dir := t.TempDir()
 	for name, text := range map[string]string{
