@@ -119,11 +119,12 @@ func fromEnvFile(t *testing.T, content string) (code int, text, log string) {
 
 func TestEnvFileValues(t *testing.T) {
 	for line, want := range map[string]string{
-		`TEXT=--a=b#c --d="e f"`:   `--a=b#c --d="e f"`,
-		`TEXT={"a": "b"} # a note`: `{"a": "b"}`,
-		`TEXT= # nothing`:          "",
-		`text='a\n #b' # a note`:   `a\n #b`,
-		`TEXT="a:\n  \"b\" #c"`:    "a:\n  \"b\" #c",
+		`TEXT=--a=b#c --d="e f"`:         `--a=b#c --d="e f"`,
+		`TEXT={"a": "b"} # a note`:       `{"a": "b"}`,
+		"\texport\tTEXT\t=\ta\t# a note": "a",
+		`TEXT= # nothing`:                "",
+		`text='a\n #b' # a note`:         `a\n #b`,
+		`TEXT="a:\n  \"b\" #c"`:          "a:\n  \"b\" #c",
 	} {
 		if code, got, log := fromEnvFile(t, line); code != 0 || got != want {
 			t.Errorf("%s: got %q, want %q\n%s", line, got, want, log)

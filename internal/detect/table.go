@@ -8,11 +8,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/sirupsen/logrus"
-
-	"tinknet/internal/action"
 	"tinknet/internal/inventory"
-	"tinknet/internal/nic"
 )
 
 type column struct {
@@ -109,31 +105,4 @@ func lagCell(p *inventory.Port) string {
 		return fmt.Sprintf("aggregate %d", p.LLDP.Aggregation.ID)
 	}
 	return "none"
-}
-
-func explainSilence(log *logrus.Logger, inv *inventory.Inventory, prompt nic.Prompt) {
-	for _, port := range inv.Ports {
-		if !port.Carrier || port.LLDP != nil {
-			continue
-		}
-		hint := "LLDP may be off on the switch"
-		switch {
-		case port.Driver == "i40e" || port.Driver == "ice":
-			hint = "this NIC's firmware may be swallowing LLDP; turn its LLDP agent off in the machine's setup"
-		case prompt != nic.PromptMED:
-			hint += ", or slower than LISTEN; LLDP_PROMPT=med hurries some switches"
-		}
-		log.Infof("%s heard no LLDP, so its switch is unknown: %s", port.Name, hint)
-	}
-}
-
-func summary(inv *inventory.Inventory, expect Expectation, state action.State) string {
-	parts := []string{fmt.Sprintf("ports with carrier: %d of %d", len(withCarrier(inv)), len(inv.Ports))}
-	if expect != (Expectation{}) {
-		parts = append(parts, "EXPECT is met")
-	}
-	if path, stored := state.Find(inventory.FileName); stored {
-		return strings.Join(append(parts, "wrote "+path), "; ")
-	}
-	return strings.Join(append(parts, "nothing is stored for later steps without the volume /worker:/worker or STATE_DIR"), "; ")
 }

@@ -53,6 +53,15 @@ func TestForms(t *testing.T) {
 		{"other fields are not read", strings.NewReplacer(`"bonding_mode": 4`, `"bonding_mode": 4, "instance": {"storage": 7}`, `"vlan_id"`, `"lease_time": "soon", "vlan_id"`).Replace(spec), bonded},
 		{"as typed", "\ufeffMetadata:\r\n  Bonding_Mode: '4'\r\n\r\ninterfaces:\r\n- dhcp: {mac: 525400000001}\r\n- netboot: {allowpxe: yes}\r\n  dhcp:\r\n    MAC: ' 5254.0000.0002 '\r\n" +
 			"    vlan_id: 020\r\n    name_servers: 192.0.2.53\r\n    ip: {address: '192.0.2.10 ', netmask: 24, gateway: 192.0.2.1}\r\n", bonded},
+		{"tabs in JSON", strings.NewReplacer("\n  ", "\n\t", `": `, "\":\t").Replace(spec), bonded},
+		{"UTF-16, as PowerShell saves it", "\xff\xfe" + strings.Join(strings.Split(spec, ""), "\x00") + "\x00", bonded},
+		{"anchors", `
+shared: &shared {vlan_id: 20, name_servers: [192.0.2.53]}
+metadata: {bonding_mode: 4}
+interfaces:
+- dhcp: {mac: 52-54-00-00-00-01}
+- netboot: {allowPXE: On}
+  dhcp: {<<: *shared, mac: "52:54:00:00:00:02", ip: {address: 192.0.2.10, netmask: /24, gateway: 192.0.2.1}}`, bonded},
 		{"an all-digit MAC and a CIDR", strings.NewReplacer(`"52:54:00:00:00:01"`, "52:54:00:00:00:01", `"192.0.2.10", "netmask": "255.255.255.0"`, `"192.0.2.10/24"`).Replace(spec), bonded},
 		{"v1alpha2", `
 apiVersion: tinkerbell.org/v1alpha2

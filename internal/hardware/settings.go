@@ -83,13 +83,9 @@ func named(entries []Entry, name string) ([]Entry, error) {
 }
 
 func names(entries []Entry) string {
-	const most = 8
-	var list []string
-	for _, entry := range entries[:min(most, len(entries))] {
-		list = append(list, entry.fullName())
+	var all []string
+	for _, entry := range entries {
+		all = append(all, entry.fullName())
 	}
-	if len(entries) > most {
-		list = append(list, "...")
-	}
-	return strings.Join(list, ", ")
+	return problem.Few(all, 8)
 }

@@ -3,7 +3,6 @@ package inventory
 
 import (
 	"cmp"
-	"slices"
 
 	"tinknet/internal/network"
 )
@@ -69,11 +68,6 @@ func (inv *Inventory) Port(mac network.MAC) *Port {
 // Boot returns the port that the machine booted from, or nil.
 func (inv *Inventory) Boot() *Port {
 	return first(inv.Where(func(p *Port) bool { return p.Boot }))
-}
-
-// Sort puts the ports in the order of their PCI addresses, and those without one last.
-func (inv *Inventory) Sort() {
-	slices.SortStableFunc(inv.Ports, func(a, b Port) int { return ComparePCI(a.PCI, b.PCI) })
 }
 
 // ComparePCI orders PCI addresses, with the empty one last.

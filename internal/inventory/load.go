@@ -27,10 +27,9 @@ func parse(text input.Text) (*Inventory, error) {
 		problems = append(problems, problem.Problem{Source: text.Name, Message: cause + "; run this release's detect-nics again, or remove the file"})
 	}
 	var inv Inventory
-	switch err := inv.decode([]byte(text.Content)); {
-	case err != nil:
+	if err := inv.decode([]byte(text.Content)); err != nil {
 		refuse(err.Error())
-	default:
+	} else {
 		for _, fault := range inv.faults() {
 			refuse(fault)
 		}
@@ -41,7 +40,7 @@ func parse(text input.Text) (*Inventory, error) {
 	for i := range inv.Ports {
 		inv.Ports[i].clean()
 	}
-	inv.Sort()
+	slices.SortStableFunc(inv.Ports, func(a, b Port) int { return ComparePCI(a.PCI, b.PCI) })
 	return &inv, nil
 }
 

@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"tinknet/internal/network"
+	"tinknet/internal/problem"
 )
 
 // Printable makes text from a neighbour or a device fit for a log line or a
@@ -48,13 +50,10 @@ func (p *Port) Label() string {
 
 // Switch names the neighbour, or is empty where l is nil.
 func (l *LLDP) Switch() string {
-	switch {
-	case l == nil:
+	if l == nil {
 		return ""
-	case l.SystemName != "":
-		return l.SystemName
 	}
-	return l.ChassisID
+	return cmp.Or(l.SystemName, l.ChassisID)
 }
 
 // SwitchPort names the far end of the cable, as in "tor-a Ethernet7", or is
@@ -96,15 +95,10 @@ func (p *Port) describe() string {
 	return fmt.Sprintf("%s [%s]", p.Label(), strings.Join(facts, ", "))
 }
 
-// list joins the first few ports, so that a message still fits a syslog line.
 func list(ports []*Port, text func(*Port) string) string {
-	const most = 12
 	var parts []string
-	for _, port := range ports[:min(len(ports), most)] {
+	for _, port := range ports {
 		parts = append(parts, text(port))
 	}
-	if len(ports) > most {
-		parts = append(parts, fmt.Sprintf("and %d more", len(ports)-most))
-	}
-	return strings.Join(parts, ", ")
+	return problem.Few(parts, 12)
 }

@@ -2,12 +2,9 @@ package network
 
 import (
 	"cmp"
-	"fmt"
 	"net/netip"
 	"slices"
 )
-
-func routePath(l *Link, i int) string { return fmt.Sprintf("%s.routes[%d]", l.Path(), i) }
 
 func (c *checker) routes() {
 	type key struct {
@@ -36,16 +33,16 @@ func (c *checker) routes() {
 			case other == nil:
 				owners[k] = l
 			case r.IsDefault():
-				c.Addf(routePath(l, i), "two equal default routes: %s has one with the same table and metric, so which one wins is chance; give one a higher metric or its own table, or remove it", other.ID)
+				c.Addf(l.RoutePath(i), "two equal default routes: %s has one with the same table and metric, so which one wins is chance; give one a higher metric or its own table, or remove it", other.ID)
 			default:
-				c.Addf(routePath(l, i), "%s already has a route to %s with the same table and metric; give one a higher metric, or remove it", other.ID, r.To)
+				c.Addf(l.RoutePath(i), "%s already has a route to %s with the same table and metric; give one a higher metric, or remove it", other.ID, r.To)
 			}
 		}
 	}
 }
 
 func (c *checker) route(l *Link, i int) {
-	r, path := l.Routes[i], routePath(l, i)
+	r, path := l.Routes[i], l.RoutePath(i)
 	if vrf := c.VRFTable(l); vrf != 0 && r.Table != 0 && r.Table != vrf {
 		c.Addf(path+".table", "%d is not the table of the link's VRF; write %d, or leave it out", r.Table, vrf)
 	}
@@ -75,7 +72,7 @@ func (c *checker) gateways(l *Link) {
 		return
 	}
 	for i, r := range l.Routes {
-		path := routePath(l, i)
+		path := l.RoutePath(i)
 		if r.From.IsValid() && !c.couldOwn(r.From) {
 			c.Addf(path+".from", "%s is not one of the machine's addresses, so the kernel would refuse the route; name one that is", r.From)
 		}

@@ -57,7 +57,7 @@ func (m *Machine) Listen(ctx context.Context, limit time.Duration, prompt Prompt
 		if ctx.Err() != nil {
 			return fmt.Errorf("stopped while listening to the switches: %w; give the step a timeout above LISTEN (%s)", context.Cause(ctx), limit)
 		}
-		if err := m.Refresh(); err != nil {
+		if err := m.refresh(); err != nil {
 			return err
 		}
 		left := limit - time.Since(l.start)
@@ -105,13 +105,10 @@ func (l *listener) awaited() []string {
 }
 
 func onPorts(what string, names []string) []string {
-	const most = 8
 	if len(names) == 0 {
 		return nil
-	} else if len(names) > most {
-		names = append(names[:most], fmt.Sprintf("%d more", len(names)-most))
 	}
-	return []string{what + " on " + strings.Join(names, ", ")}
+	return []string{what + " on " + problem.Few(names, 8)}
 }
 
 func (l *listener) reportProgress() {

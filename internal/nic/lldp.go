@@ -97,7 +97,7 @@ func splitTLVs(pdu []byte) ([]tlv, error) {
 // decodeOrganisation reads a value of two bytes or more.
 func decodeOrganisation(lldp *inventory.LLDP, kind uint32, value []byte) {
 	number := int(binary.BigEndian.Uint16(value))
-	isVLAN := number >= 1 && number <= 4094
+	isVLAN := number >= 1 && number <= network.MaxVLANID
 	switch {
 	case kind == dot1PortVLAN && isVLAN:
 		lldp.NativeVLAN = number

@@ -11,8 +11,8 @@ import (
 	"tinknet/internal/problem"
 )
 
-// Refresh reads each port's carrier and speed anew.
-func (m *Machine) Refresh() error {
+// refresh reads each port's carrier and speed anew.
+func (m *Machine) refresh() error {
 	links, err := m.linksByIndex()
 	if err != nil {
 		return err
@@ -61,7 +61,7 @@ func (m *Machine) Raise() error {
 	if !slices.ContainsFunc(m.Ports, func(p *Port) bool { return p.raised }) {
 		return nil
 	}
-	return m.Refresh()
+	return m.refresh()
 }
 
 // Restore sets the ports down that Raise set up. What was learnt of them stays.

@@ -30,7 +30,8 @@ func (d *draft) mainLink() *network.Link {
 	return d.carrier(d.ports.pxe)
 }
 
-func (d *draft) pxePort() *network.Link { return d.links.Link(d.ports.pxe.id) }
+// topOf is top for a port. It is nil if a layer has removed the port.
+func (d *draft) topOf(p *port) *network.Link { return d.top(d.links.Link(p.id)) }
 
 // addVLANs makes the VLAN of each vlan_id, unless a layer has it under some name.
 func (d *draft) addVLANs() {
@@ -41,8 +42,8 @@ func (d *draft) addVLANs() {
 	}
 	made := map[tag]string{}
 	for _, p := range d.ports.all {
-		parent := d.top(d.links.Link(p.id))
-		if p.VLAN == 0 || parent == nil || len(p.Addresses) == 0 && d.top(d.links.Link(d.ports.pxe.id)) != parent {
+		parent := d.topOf(p)
+		if p.VLAN == 0 || parent == nil || len(p.Addresses) == 0 && d.topOf(d.ports.pxe) != parent {
 			continue
 		}
 		id := cmp.Or(made[tag{parent, p.VLAN}], d.statedVLAN(p))
@@ -56,7 +57,7 @@ func (d *draft) addVLANs() {
 		made[tag{parent, p.VLAN}], d.vlanOf[p] = id, id
 		// A fellow member that states nothing is on the same network.
 		for _, fellow := range d.ports.all {
-			if fellow.VLAN == 0 && len(fellow.Addresses) == 0 && d.top(d.links.Link(fellow.id)) == parent {
+			if fellow.VLAN == 0 && len(fellow.Addresses) == 0 && d.topOf(fellow) == parent {
 				d.vlanOf[fellow] = id
 			}
 		}
@@ -68,7 +69,7 @@ func (d *draft) addVLANs() {
 
 // statedVLAN finds a layer's VLAN with a port's tag, on the port or above it.
 func (d *draft) statedVLAN(p *port) string {
-	top := d.top(d.links.Link(p.id))
+	top := d.topOf(p)
 	for _, vlan := range d.links.OfKind(network.VLAN) {
 		if vlan.VLANID == p.VLAN && d.top(d.links.Link(vlan.Parent)) == top {
 			return vlan.ID

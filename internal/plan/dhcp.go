@@ -57,11 +57,11 @@ func standsForReservation(a held, all []held) bool {
 
 // asksWithOwnMAC reports whether the link that a port is part of has its MAC.
 func (d *draft) asksWithOwnMAC(p *port) bool {
-	top := d.top(d.links.Link(p.id))
+	top := d.topOf(p)
 	if top == nil || !top.MAC.IsZero() {
 		return top == nil || top.MAC == p.MAC
 	}
-	if d.top(d.pxePort()) == top {
+	if d.topOf(d.ports.pxe) == top {
 		return p == d.ports.pxe
 	}
 	first := top

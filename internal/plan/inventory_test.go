@@ -9,7 +9,7 @@ import (
 )
 
 // fourPorts has a LAG on its first and third port, and no cable in the fourth.
-func fourPorts(t *testing.T) *inventory.Inventory {
+func fourPorts(t testing.TB) *inventory.Inventory {
 	t.Helper()
 	path := t.TempDir() + "/nics.json"
 	err := os.WriteFile(path, []byte(`{"version": 1, "ports": [

@@ -63,12 +63,11 @@ func (d *draft) ruledAddress(l *network.Link) bool {
 }
 
 func (d *draft) addressedLinks() string {
-	const most = 16
 	var ids []string
 	for _, l := range d.Network.Links {
-		if l.Addressed() && len(ids) < most {
+		if l.Addressed() {
 			ids = append(ids, l.ID)
 		}
 	}
-	return cmp.Or(strings.Join(ids, ", "), "none has")
+	return cmp.Or(problem.Few(ids, mostNamed), "none has")
 }

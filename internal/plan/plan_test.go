@@ -311,7 +311,7 @@ func TestLayersMerge(t *testing.T) {
 ethernets:
   port0:
     mtu: 4000
-    addresses: ["2001:db8:0::10/64", 192.0.2.10/24, 192.0.2.11/24]
+    addresses: ["2001:db8:0::10/64", 192.0.2.10/255.255.255.0, 192.0.2.11/24]
     nameservers: {addresses: [192.0.2.54]}
     routes: [{to: default, via: 192.0.2.254}, {to: 203.0.113.0/24, via: 192.0.2.4, table: 254}]`,
 	}, want: `
@@ -332,6 +332,9 @@ func TestLayerAsTyped(t *testing.T) {
 		"clean":   "bonds:\n  bond0:\n    interfaces: [port0, port1]\n    mtu: 9000\n    dhcp4: true\n    parameters: {mode: 802.3ad, lacp-rate: fast}\n",
 		"Windows": "\ufeffnetwork:\r\n  version: '2'\r\n\r\n  bonds:\r\n    bond0:\r\n      interfaces: [port0, port1]\r\n      mtu: \"9000\"\r\n      dhcp4: Yes\r\n      parameters: {mode: LACP, lacp-rate: ' Fast '}\r\n",
 		"JSON":    `{"bonds": {"bond0": {"interfaces": ["port0", "port1"], "mtu": 9000, "dhcp4": "on", "parameters": {"mode": 4, "lacp-rate": 1, "mii-monitor-interval": "100ms"}}}}`,
+		"tabs":    "{\n\t\"bonds\": {\n\t\t\"bond0\":\t{\"interfaces\": [\"port0\", \" port1 \"], \"mtu\": 9000, \"dhcp4\": true, \"parameters\": {\"mode\": 4, \"lacp-rate\": 1}}\n\t}\n}",
+		"MACs": "ethernets: {a: {match: {macaddress: 525400000001}}, b: {match: {macaddress: 5254.0000.0002}}}\n" +
+			"bonds: {bond0: {interfaces: [a, b], macaddress: 52-54-00-00-00-01, mtu: 9000, dhcp4: on, parameters: {mode: 4, lacp-rate: fast}}}",
 		"anchors": "ethernets: {port0: &leg {mtu: 9000}, port1: {<<: *leg}}\nbonds: {bond0: {interfaces: [port0, port1], dhcp4: y, parameters: {mode: 4, lacp-rate: fast}}}",
 	} {
 		cases = append(cases, planCase{name: name, settings: plan.Settings{Hardware: machine("", "", ""), NetworkConfig: text}, want: want})

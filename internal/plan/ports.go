@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"strings"
 
 	"tinknet/internal/hardware"
 	"tinknet/internal/inventory"
 	"tinknet/internal/layer"
 	"tinknet/internal/network"
+	"tinknet/internal/problem"
 	"tinknet/internal/tree"
 )
 
@@ -31,6 +31,9 @@ type ports struct {
 	next     int
 }
 
+// mostNamed is how many ports or links a message offers.
+const mostNamed = 16
+
 var numberedID = regexp.MustCompile(`^port\d+$`)
 
 func (p *ports) add(id string, iface hardware.Interface, listed bool) *port {
@@ -51,14 +54,10 @@ func (p *ports) nextID() string {
 
 func (p *ports) ids() string {
 	var ids []string
-	const most = 16
-	for _, port := range p.all[:min(most, len(p.all))] {
+	for _, port := range p.all {
 		ids = append(ids, fmt.Sprintf("%s (%s)", port.id, port.MAC))
 	}
-	if len(p.all) > most {
-		ids = append(ids, "...")
-	}
-	return cmp.Or(strings.Join(ids, ", "), "none")
+	return cmp.Or(problem.Few(ids, mostNamed), "none")
 }
 
 // findPorts gives every port one id, and has the layers use it.
@@ -127,4 +126,19 @@ func (d *draft) numberPorts() {
 	} else if d.ports.pxe == nil && len(d.ports.all) > 0 {
 		d.ports.pxe = d.ports.all[0]
 	}
+}
+
+// port finds a known port by MAC, id, alias or discovered name.
+func (d *draft) port(word string) *port {
+	if mac, err := network.ParseMAC(word); err == nil {
+		return d.ports.byMAC[mac]
+	}
+	found := d.ports.byID[word]
+	if found == nil && d.inventory != nil {
+		found = d.matching(word, nil)
+	}
+	if len(found) != 1 {
+		return nil
+	}
+	return found[0]
 }

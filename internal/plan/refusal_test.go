@@ -155,21 +155,3 @@ func TestMistakesInSettings(t *testing.T) {
 		}},
 	})
 }
-
-func FuzzPlan(f *testing.F) {
-	f.Add(bonded("").Hardware, "vlans: {v: {id: 5, link: bond0, mtu: 9000, addresses: [198.51.100.2/24]}}\nvrfs: {r: {table: 5, interfaces: [v]}}", "miimon=50")
-	f.Add(machine("", firstIP+", vlan_id: 7", secondIP).Hardware, "bridges: {b: {interfaces: [port0, b]}}\nethernets: {port1: null}", "mode=1 primary=port0")
-	f.Add("", "ethernets: {e: {match: {name: 'e*'}, addresses: [{192.0.2.2/24: {label: x}}], gateway4: 192.0.2.1}}", "arp_ip_target=192.0.2.1,x")
-	f.Fuzz(func(t *testing.T, hw, layer, options string) {
-		for _, addressing := range []string{"", "dhcp"} {
-			s := plan.Settings{Hardware: hardware.Settings{Hardware: hw}, NetworkConfig: layer, BondOptions: options, Addressing: addressing, NodeInterface: []string{"port0"}}
-			p, err := plan.Make(s, change.ScopeAll, nil)
-			if _, refused := problem.Of(err); err != nil && !refused {
-				t.Fatalf("not a refusal: %v", err)
-			}
-			if err == nil && len(p.Network.Check()) > 0 {
-				t.Fatalf("a plan fails its own checks: %v", p.Network.Check().Err())
-			}
-		}
-	})
-}

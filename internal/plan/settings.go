@@ -7,8 +7,10 @@ import (
 
 	"tinknet/internal/hardware"
 	"tinknet/internal/input"
+	"tinknet/internal/layer"
 	"tinknet/internal/network"
 	"tinknet/internal/problem"
+	"tinknet/internal/tree"
 )
 
 // Settings describe the network. They stay text until planning, so that a
@@ -38,6 +40,44 @@ func parseBondMode(text string) (network.BondMode, error) {
 		return "", fmt.Errorf("%w, a number from 0 to 6, lacp or none", err)
 	}
 	return mode, nil
+}
+
+func (p *Planner) readBondOptions() {
+	options, problems := layer.BondParameters("BOND_OPTIONS", p.settings.BondOptions)
+	p.problems = append(p.problems, problems...)
+	p.bondOptions = options.Filter(func(name string, _ *tree.Node) bool { return name != "mode" })
+	written := options.Get("mode")
+	if written == nil {
+		return
+	}
+	switch mode, err := network.ParseBondMode(written.Text); {
+	case err != nil:
+		p.problems.Add(written.At.Refuse("%v", err))
+	case p.bondMode != "" && p.bondMode != mode:
+		p.problems.Add(written.At.Refuse("%s contradicts BOND_MODE=%s; keep one", mode, p.bondMode))
+	default:
+		p.bondMode = mode
+	}
+}
+
+// A portSource is where BOND_PORTS takes a bond's members from.
+type portSource string
+
+const (
+	fromHardware portSource = "hardware"
+	fromLAG      portSource = "auto"
+	fromCarrier  portSource = "carrier"
+	fromList     portSource = "list"
+)
+
+func parsePortSource(words []string) portSource {
+	if len(words) == 0 {
+		return fromHardware
+	}
+	if keyword, err := problem.Choose(words[0], fromHardware, fromLAG, fromCarrier); err == nil && len(words) == 1 {
+		return keyword
+	}
+	return fromList
 }
 
 type addressing string

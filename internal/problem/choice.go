@@ -41,16 +41,3 @@ func Resembles(word, name string) bool {
 	word, name = strings.ToLower(shorten(word)), strings.ToLower(name)
 	return word == name || len(name) >= longEnough && levenshtein.ComputeDistance(word, name) == 1
 }
-
-// Quote makes a user's value fit for a message: quoted, on one line and short.
-func Quote(value string) string {
-	return fmt.Sprintf("%q", shorten(value))
-}
-
-func shorten(text string) string {
-	const most = 64
-	if len(text) > most {
-		return text[:most] + "..."
-	}
-	return text
-}

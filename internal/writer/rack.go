@@ -145,7 +145,6 @@ func claimEach[T comparable](owners map[T]owner, machine owner, what string, val
 
 // summary is a network in one line.
 func summary(p *plan.Plan) string {
-	const most = 6
 	var parts []string
 	for _, l := range p.Network.Links {
 		words := []string{l.ID}
@@ -162,8 +161,5 @@ func summary(p *plan.Plan) string {
 			parts = append(parts, strings.Join(words, " "))
 		}
 	}
-	if len(parts) > most {
-		parts = append(parts[:most], fmt.Sprintf("and %d more", len(parts)-most))
-	}
-	return strings.Join(append([]string{cmp.Or(strings.Join(parts, ", "), "routes only")}, p.Warnings...), " | warning: ")
+	return strings.Join(append([]string{cmp.Or(problem.Few(parts, 6), "routes only")}, p.Warnings...), " | warning: ")
 }
