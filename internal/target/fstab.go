@@ -36,9 +36,10 @@ func parseFstab(text string) (found []separate) {
 	return found
 }
 
-func separates(files tree) []separate {
-	fstab, _ := newView(files).Read("/etc/fstab")
-	return parseFstab(fstab)
+func separates(files tree) ([]separate, error) {
+	v := newView(files)
+	fstab, _ := v.Read("/etc/fstab")
+	return parseFstab(fstab), v.err()
 }
 
 // attachRest adds the filesystems that the OS mounts over its root.
@@ -46,7 +47,11 @@ func (m *diskMedium) attachRest(ctx context.Context, files tree) error {
 	if usr, found := m.bootingBank(isFlatcarUsr); found {
 		return m.attach(ctx, files, "/usr", source{Partition: usr})
 	}
-	for _, s := range separates(files) {
+	all, err := separates(files)
+	if err != nil {
+		return err
+	}
+	for _, s := range all {
 		p, found := m.partition(s.isOn)
 		if !found || !p.Content.Type.Mountable() {
 			return problem.Refuse("the OS on %s has a separate %s, on %s, which is not one of its partitions; set DEST_DISK to the whole disk, or mount the OS with its %s and set DEST_ROOT", m.disk.Path, s.point, problem.Quote(s.device), s.point)
@@ -61,7 +66,8 @@ func (m *diskMedium) attachRest(ctx context.Context, files tree) error {
 			return err
 		}
 	}
-	if _, linked := newView(files).Readlink("/etc/os-release"); linked && len(newView(files).List("/usr")) == 0 {
+	whole := newView(files)
+	if _, linked := whole.Readlink("/etc/os-release"); linked && len(whole.List("/usr")) == 0 {
 		return problem.Refuse("the OS on %s has an empty /usr, and /etc/fstab does not say where it is; mount the OS with its /usr and set DEST_ROOT", m.disk.Path)
 	}
 	return nil
@@ -92,8 +98,10 @@ func (s separate) isOn(p disk.Partition) bool {
 
 // checkMounted refuses a DEST_ROOT whose /usr or /var was forgotten.
 func checkMounted(files tree, dir string) error {
+	all, err := separates(files)
 	var problems problem.List
-	for _, s := range separates(files) {
+	problems.Add(err)
+	for _, s := range all {
 		if len(newView(files).List(s.point)) == 0 {
 			problems.Addf("DEST_ROOT", "the OS in %s has a separate %s, on %s, which is not mounted; mount it there too", dir, s.point, problem.Quote(s.device))
 		}

@@ -11,12 +11,6 @@ import (
 	"tinknet/internal/change"
 )
 
-func read(t *testing.T, dir string, scope change.Scope, name string) (text string) {
-	t.Helper()
-	with(t, dir, func(target *Target) { text, _ = target.Image(scope).Read(name) })
-	return text
-}
-
 // withoutHome leaves out the record and the displaced files.
 func withoutHome(files contents) contents {
 	maps.DeleteFunc(files, func(name, _ string) bool { return strings.HasPrefix(name, "/var/lib/tinknet/") })
@@ -146,46 +140,6 @@ func TestARunAfterAStop(t *testing.T) {
 	}
 }
 
-type staged struct {
-	*Commit
-	steps []func() error
-}
-
-func stage(t *testing.T, target *Target, scope change.Scope, set change.Set) staged {
-	t.Helper()
-	c, err := target.Prepare(scope, set)
-	must(t, err)
-	if !c.hasWork {
-		return staged{Commit: c}
-	}
-	steps, err := newApplier(target, c).stageSteps(t.Context())
-	must(t, err)
-	return staged{c, steps}
-}
-
-func commitUnflushed(t *testing.T, dir string, scope change.Scope, set change.Set) (s staged) {
-	t.Helper()
-	with(t, dir, func(target *Target) {
-		s = stage(t, target, scope, set)
-		for _, step := range s.steps {
-			must(t, step())
-		}
-	})
-	return s
-}
-
-func TestRecordsThatCannotBeUsed(t *testing.T) {
-	for text, want := range map[string]string{
-		`{"version": 2}`: "it has version 2",
-		`{"vers`:         "it is damaged",
-		`{"version": 1, "scopes": {"all": {"files": {"../x": {}}}}}`:                    `"../x" is not a plain path`,
-		`{"version": 1, "scopes": {"all": {"files": {"/x": {"kept": "/etc/shadow"}}}}}`: "is not among the displaced files",
-	} {
-		_, err := open(t, Settings{Root: linuxRoot(t, contents{recordPath: text})})
-		refused(t, err, want)
-	}
-}
-
 func TestOriginalsKeepTheirModeAndTime(t *testing.T) {
 	dir := linuxRoot(t, contents{"/etc/rival": "secret"})
 	must(t, os.Chmod(dir+"/etc/rival", 0o400))
@@ -198,17 +152,4 @@ func TestOriginalsKeepTheirModeAndTime(t *testing.T) {
 		same(t, before.Mode(), after.Mode())
 		same(t, before.ModTime(), after.ModTime())
 	}
-}
-
-func FuzzParseRecord(f *testing.F) {
-	f.Add(`{"version":1,"scopes":{"all":{"files":{"/a":{"kept":"/t/displaced/a"}},"folders":["/b"]}},"pending":{"spent":[{"copy":"/t/displaced/c","path":"/c"}]}}`)
-	f.Fuzz(func(t *testing.T, text string) {
-		r, err := parseRecord([]byte(text), "/t")
-		if err != nil || r.node() == nil {
-			return
-		}
-		if _, err := parseRecord(r.node().content, "/t"); err != nil {
-			t.Errorf("a record that was read cannot be read back: %v", err)
-		}
-	})
 }

@@ -2,7 +2,6 @@ package target
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -10,46 +9,6 @@ import (
 
 	"tinknet/internal/change"
 )
-
-func TestDestinationsThatAreRefused(t *testing.T) {
-	folder := func(files contents) string {
-		dir := t.TempDir()
-		put(t, dir, files)
-		return dir
-	}
-	for want, s := range map[string]Settings{
-		"DEST_ROOT and OUTPUT_DIR are set together": {Root: "a", OutputDir: "b"},
-		"holds no OS":               {Root: folder(contents{"/etc/": ""})},
-		"no such file or directory": {Root: filepath.Join(t.TempDir(), "absent")},
-		"holds a Bottlerocket private partition, not a Linux":    {Root: folder(contents{"/bootconfig.data": ""})},
-		"holds a CoreOS boot partition, not a Linux":             {Root: folder(contents{"/ostree/": "", "/loader/": ""})},
-		"/etc/os-release in the image: its symlinks form a loop": {Root: folder(contents{"/etc": "-> etc"})},
-		`a separate /usr, on "LABEL=usr", which is not mounted`:  {Root: linuxRoot(t, contents{"/etc/fstab": "LABEL=usr /usr ext4 ro 0 2\n"})},
-		"is not empty": {OutputDir: folder(contents{"/a": ""})},
-		"is a folder, not a disk or an image file; set DEST_ROOT": {Disk: t.TempDir()},
-	} {
-		_, err := open(t, s)
-		refused(t, err, want)
-	}
-}
-
-func TestTheRunningRootIsRecognised(t *testing.T) {
-	for dir, want := range map[string]bool{"/": true, t.TempDir(): false} {
-		root, err := os.OpenRoot(dir)
-		must(t, err)
-		same(t, want, isRunningRoot(root))
-		must(t, root.Close())
-	}
-}
-
-func TestNoDestinationCannotCommit(t *testing.T) {
-	target, err := open(t, Settings{})
-	must(t, err)
-	same(t, true, target.Image(change.ScopeAll).Preview)
-	c, err := target.Prepare(change.ScopeAll, setOf(contents{"/etc/a": "a"}))
-	must(t, err)
-	refused(t, target.Apply(t.Context(), c), "there is no destination")
-}
 
 func TestThingsInTheWay(t *testing.T) {
 	dir := linuxRoot(t, contents{"/etc/folder/": "", "/etc/file": "", "/etc/loop": "-> /etc/loop", "/etc/masked": "-> /dev/null", "/etc/volatile": "-> /run/netplan"})
@@ -86,6 +45,23 @@ func TestSymlinksStayInsideTheTarget(t *testing.T) {
 	same(t, contents{"/": "", "/file": "outside"}, snapshot(t, outside))
 	files := snapshot(t, dir)
 	same(t, []string{"1", "2", "3"}, []string{files[outside+"/file"], files[outside+"/other"], files["/etc/last"]})
+}
+
+func TestOurOwnPathsDoNotLeadOutOfTheTarget(t *testing.T) {
+	outside := t.TempDir()
+	put(t, outside, contents{"/record.json": "not JSON", "/1": "outside", "/etc/rival": "outside"})
+	before := snapshot(t, outside)
+	set := setOf(contents{"/etc/new": "new"}, "/etc/rival")
+	for _, link := range []string{"/var/lib/tinknet", "/" + stagingName} {
+		dir := linuxRoot(t, contents{"/etc/rival": "rival", link: "-> " + outside})
+		commitUnflushed(t, dir, change.ScopeAll, set)
+		same(t, "rival", read(t, dir, change.ScopeAll, "/etc/rival"))
+	}
+	with(t, linuxRoot(t, contents{"/etc/rival": "rival", "/var/lib/tinknet/displaced": "-> " + outside}), func(target *Target) {
+		_, err := target.Prepare(change.ScopeAll, set)
+		refused(t, err, "/var/lib/tinknet/displaced is a symlink, where a folder should be")
+	})
+	same(t, before, snapshot(t, outside))
 }
 
 func TestModesDoNotDependOnTheUmask(t *testing.T) {

@@ -1,136 +1,16 @@
 package target
 
 import (
-	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/sirupsen/logrus"
+	"golang.org/x/sys/unix"
 
 	"tinknet/internal/change"
-	"tinknet/internal/image"
-	"tinknet/internal/problem"
 )
-
-// contents maps a path to its text, to "-> target" for a symlink, or, where the
-// path ends in a slash, to nothing.
-type contents map[string]string
-
-const recordPath = "/var/lib/tinknet/record.json"
-
-func linuxRoot(t *testing.T, more contents) string {
-	t.Helper()
-	dir := t.TempDir()
-	put(t, dir, contents{"/etc/os-release": "ID=debian\n", "/var/lib/": ""})
-	put(t, dir, more)
-	return dir
-}
-
-func put(t *testing.T, dir string, files contents) {
-	t.Helper()
-	for name, text := range files {
-		must(t, os.MkdirAll(filepath.Dir(dir+name), 0o755))
-		if link, isLink := strings.CutPrefix(text, "-> "); isLink {
-			must(t, os.Symlink(link, dir+name))
-		} else if !strings.HasSuffix(name, "/") {
-			must(t, os.WriteFile(dir+name, []byte(text), 0o644))
-			must(t, os.Chmod(dir+name, 0o644))
-		}
-	}
-}
-
-func snapshot(t *testing.T, dir string) contents {
-	t.Helper()
-	files := contents{}
-	must(t, filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
-		inner, text := strings.TrimPrefix(name, dir), []byte(nil)
-		switch {
-		case err != nil:
-		case entry.IsDir():
-			inner += "/"
-		case entry.Type() == fs.ModeSymlink:
-			name, err = os.Readlink(name)
-			text = []byte("-> " + name)
-		case entry.Type().IsRegular():
-			text, err = os.ReadFile(name)
-		}
-		files[inner] = string(text)
-		return err
-	}))
-	return files
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func same(t *testing.T, want, got any) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
-}
-
-func refused(t *testing.T, err error, want string) {
-	t.Helper()
-	if _, ok := problem.Of(err); !ok || !strings.Contains(err.Error(), want) {
-		t.Errorf("got %v, want a refusal with %q", err, want)
-	}
-}
-
-func open(t *testing.T, s Settings) (*Target, error) {
-	log := logrus.New()
-	log.SetOutput(io.Discard)
-	return Open(t.Context(), s, []image.Kind{image.Linux}, log)
-}
-
-// with runs f on a target that is closed afterwards.
-func with(t *testing.T, dir string, f func(*Target)) {
-	t.Helper()
-	target, err := open(t, Settings{Root: dir})
-	must(t, err)
-	defer func() { must(t, target.Close()) }()
-	f(target)
-}
-
-func commit(t *testing.T, dir string, scope change.Scope, set change.Set) (c *Commit) {
-	t.Helper()
-	with(t, dir, func(target *Target) {
-		var err error
-		c, err = target.Prepare(scope, set)
-		must(t, err)
-		must(t, target.Apply(t.Context(), c))
-	})
-	return c
-}
-
-func setOf(files contents, displace ...string) change.Set {
-	set := change.Set{Displace: displace}
-	for name, text := range files {
-		if link, isLink := strings.CutPrefix(text, "-> "); isLink {
-			set.Files = append(set.Files, change.File{Path: name, LinkTo: link})
-		} else {
-			set.Write(name, 0o644, text)
-		}
-	}
-	return set
-}
-
-func actions(c *Commit) map[string]Action {
-	byPath := map[string]Action{}
-	for _, change := range c.Changes {
-		byPath[change.Path] = change.Action
-	}
-	return byPath
-}
 
 func TestCommitAndUndo(t *testing.T) {
 	dir := linuxRoot(t, contents{"/etc/net/old": "rival", "/etc/net/same": "same", "/etc/edited": "theirs", "/etc/resolv.conf": "-> /run/stub"})
@@ -183,4 +63,54 @@ func TestOutputDirHoldsOnlyTheFiles(t *testing.T) {
 	must(t, target.Apply(t.Context(), c))
 	must(t, target.Close())
 	same(t, contents{"/": "", "/etc/": "", "/etc/a": "a", "/b": "b"}, snapshot(t, dir))
+}
+
+func TestDestinationsThatAreRefused(t *testing.T) {
+	folder := func(files contents) string {
+		dir := t.TempDir()
+		put(t, dir, files)
+		return dir
+	}
+	for want, s := range map[string]Settings{
+		"DEST_ROOT and OUTPUT_DIR are set together": {Root: "a", OutputDir: "b"},
+		"holds no OS":               {Root: folder(contents{"/etc/": ""})},
+		"no such file or directory": {Root: filepath.Join(t.TempDir(), "absent")},
+		"holds a Bottlerocket private partition, not a Linux":    {Root: folder(contents{"/bootconfig.data": ""})},
+		"holds a CoreOS boot partition, not a Linux":             {Root: folder(contents{"/ostree/": "", "/loader/": ""})},
+		"/etc/os-release in the image: its symlinks form a loop": {Root: folder(contents{"/etc": "-> etc"})},
+		`a separate /usr, on "LABEL=usr", which is not mounted`:  {Root: linuxRoot(t, contents{"/etc/fstab": "LABEL=usr /usr ext4 ro 0 2\n"})},
+		"is not empty": {OutputDir: folder(contents{"/a": ""})},
+		"is a folder, not a disk or an image file; set DEST_ROOT": {Disk: t.TempDir()},
+	} {
+		_, err := open(t, s)
+		refused(t, err, want)
+	}
+}
+
+func TestTheRunningRootIsRecognised(t *testing.T) {
+	for dir, want := range map[string]bool{"/": true, t.TempDir(): false} {
+		root, err := os.OpenRoot(dir)
+		must(t, err)
+		same(t, want, isRunningRoot(root))
+		must(t, root.Close())
+	}
+}
+
+func TestNoDestinationCannotCommit(t *testing.T) {
+	target, err := open(t, Settings{})
+	must(t, err)
+	same(t, true, target.Image(change.ScopeAll).Preview)
+	c, err := target.Prepare(change.ScopeAll, setOf(contents{"/etc/a": "a"}))
+	must(t, err)
+	refused(t, target.Apply(t.Context(), c), "there is no destination")
+}
+
+func TestWhatOpeningReadsMustBeAFile(t *testing.T) {
+	for _, name := range []string{"/etc/fstab", recordPath} {
+		dir := linuxRoot(t, contents{"/var/lib/tinknet/": ""})
+		must(t, unix.Mkfifo(dir+name, 0o644))
+		_, err := open(t, Settings{Root: dir})
+		refused(t, err, name)
+		refused(t, err, "it is a FIFO")
+	}
 }
