@@ -22,8 +22,8 @@ type File struct {
 	Mode    fs.FileMode
 	Content []byte
 	LinkTo  string
-	// SELinuxType is the type of the file on an SELinux image. Without one it
-	// takes the label of the file that it replaces, else of its folder.
+	// SELinuxType is the type of the file on an SELinux image. Without one, the
+	// image's policy decides, else the file that it replaces, else its folder.
 	SELinuxType string
 	// Secret keeps the old and the new content out of every log, diff and report.
 	Secret bool

@@ -88,10 +88,10 @@ func openDevice(name string, mode int, nodeType uint32, number func() (uint64, e
 // loopOver names a loop device that is attached to a file, or returns "".
 func loopOver(file *os.File) string {
 	info, err := file.Stat()
-	resolved, _ := os.Readlink(pathOf(file))
 	if err != nil {
 		return ""
 	}
+	resolved, _ := os.Readlink(pathOf(file))
 	devices, _ := os.ReadDir("/sys/block")
 	for _, device := range devices {
 		name := device.Name()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -14,7 +15,7 @@ import (
 
 // Apply carries out a commit and flushes it. If it stops at any point, each file
 // is whole, the image has its old network or its new one or both, and another
-// run finishes the work.
+// run finishes the work. Afterwards the target can only be closed.
 func (t *Target) Apply(ctx context.Context, c *Commit) error {
 	if err := t.checkFresh(); err != nil || !c.hasWork {
 		return err
@@ -28,11 +29,7 @@ func (t *Target) Apply(ctx context.Context, c *Commit) error {
 		_ = a.removeStaging()
 		return fmt.Errorf("writing to %s: %w; no file is half written, and another run finishes the work", t, err)
 	}
-	var err error
-	if !t.preview {
-		err = t.rereadHistory()
-	}
-	return err
+	return nil
 }
 
 type applier struct {
@@ -201,19 +198,11 @@ func (a *applier) removeAll(name string) error {
 }
 
 func (a *applier) removeStaging() error {
-	for staging := range a.stagings {
-		if err := a.removeAll(staging); err != nil {
-			return err
-		}
-	}
-	return nil
+	return each(slices.Sorted(maps.Keys(a.stagings)), a.removeAll)
 }
 
 func (a *applier) flush() error {
-	for dir, f := range a.layout.folders {
-		if dir != f.top {
-			continue
-		}
+	for _, dir := range a.layout.tops() {
 		top, err := a.files.open(dir)
 		if err == nil {
 			err = errors.Join(unix.Syncfs(int(top.Fd())), top.Close())

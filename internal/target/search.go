@@ -3,8 +3,10 @@ package target
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/sirupsen/logrus"
 
@@ -42,10 +44,10 @@ func (t *Target) openDisk(ctx context.Context, path string, kinds []image.Kind, 
 	case image.Linux:
 		err = m.attachRest(ctx, t.files)
 	case image.Bottlerocket:
-		if t.release, err = m.bottlerocketRelease(ctx); err != nil {
-			log.Infof("cannot read the Bottlerocket release from %s: %v", path, err)
+		var unknown error // BOTTLEROCKET_RELEASE may still tell
+		if t.release, unknown = m.bottlerocketRelease(ctx); unknown != nil {
+			log.Infof("cannot read the Bottlerocket release from %s: %v", path, unknown)
 		}
-		err = nil
 	}
 	if t.stale = m.stale(); t.stale {
 		log.Warnf("%s has an unreplayed journal: what is read may be out of date until that is replayed, just before writing", t)
@@ -142,6 +144,11 @@ func (s *search) examine(ctx context.Context, p disk.Partition) (found []candida
 		})
 	})
 	return found, err
+}
+
+func isSubvolume(info fs.FileInfo) bool {
+	const subvolumeInode = 256 // BTRFS_FIRST_FREE_OBJECTID
+	return info != nil && info.IsDir() && info.Sys().(*syscall.Stat_t).Ino == subvolumeInode
 }
 
 func (s *search) nothingFound(kinds []image.Kind) error {

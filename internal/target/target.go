@@ -99,14 +99,6 @@ func (t *Target) readHistory() (err error) {
 	return err
 }
 
-// rereadHistory follows a write, so its failure is no refusal.
-func (t *Target) rereadHistory() error {
-	if err := t.readHistory(); err != nil {
-		return errors.New(err.Error())
-	}
-	return nil
-}
-
 // Image returns the OS as a scope sees it: without what that scope did before.
 // SCOPE=all does not see what SCOPE=routes did either.
 func (t *Target) Image(scope change.Scope) image.Image {
@@ -146,7 +138,10 @@ func (t *Target) Replay(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	t.stale = false
-	return true, t.rereadHistory()
+	if err := t.readHistory(); err != nil {
+		return true, errors.New(err.Error()) // after a write, it is no refusal
+	}
+	return true, nil
 }
 
 func (t *Target) checkFresh() error {

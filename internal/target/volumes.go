@@ -5,12 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"slices"
 	"sync"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -124,11 +122,6 @@ func (*diskMedium) access(hostPath string) error {
 	return nil
 }
 
-func isSubvolume(info fs.FileInfo) bool {
-	const subvolumeInode = 256 // BTRFS_FIRST_FREE_OBJECTID
-	return info != nil && info.IsDir() && info.Sys().(*syscall.Stat_t).Ino == subvolumeInode
-}
-
 func (m *diskMedium) unlock(ctx context.Context, files tree) error {
 	if err := m.writable(); err != nil || m.unlocked {
 		return err
@@ -137,7 +130,8 @@ func (m *diskMedium) unlock(ctx context.Context, files tree) error {
 	for number, volume := range m.volumes {
 		// They hold nothing to flush, and an unmount mostly waits. Only btrfs minds
 		// meeting one filesystem on two devices.
-		if m.leaving.Go(func() { _ = volume.Close() }); volume.Partition.Content.Type == disk.Btrfs {
+		m.leaving.Go(func() { _ = volume.Close() })
+		if volume.Partition.Content.Type == disk.Btrfs {
 			m.leaving.Wait()
 		}
 		delete(m.volumes, number)
