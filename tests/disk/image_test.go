@@ -1,45 +1,22 @@
 //go:build lab
 
-// Package disk_test runs the built actions on real filesystems, through the kernel.
 package disk_test
 
 import (
 	"cmp"
+	"crypto/rand"
 	"fmt"
 	"hash/crc32"
 	"io"
-	"io/fs"
-	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
-	gocmp "github.com/google/go-cmp/cmp"
-	"github.com/pkg/xattr"
+	"golang.org/x/sys/unix"
 
 	"tinknet/tests/lab"
 )
-
-// files maps a path to its text, or to "-> target" for a symlink. A path that
-// ends in a slash is a folder.
-type files map[string]string
-
-func (f files) with(more files) files {
-	all := maps.Clone(f)
-	maps.Copy(all, more)
-	return all
-}
-
-func (f files) under(prefix string) files {
-	moved := files{}
-	for name, text := range f {
-		moved[prefix+name] = text
-	}
-	return moved
-}
 
 // A part describes a partition. Its number is its place in the list, from 1.
 type part struct {
@@ -51,6 +28,10 @@ type part struct {
 }
 
 func ext4(content files) part { return part{fs: "ext4", mib: 8, files: content} }
+
+// These two are the smallest that their mkfs makes.
+func xfs(content files) part   { return part{fs: "xfs", mib: 300, files: content} }
+func btrfs(content files) part { return part{fs: "btrfs", mib: 128, files: content} }
 
 // An image is a disk image in a folder of the test's.
 type image struct {
@@ -119,7 +100,7 @@ func (img *image) mounted(t testing.TB, number int, options string, f func(dir s
 	sh(t, "mount -t %s -o %s,loop,offset=%d,sizelimit=%d %s %s", strings.Fields(p.fs)[0], options, img.offsets[number-1], p.mib*mib, img.path, dir)
 	defer func() {
 		// Lazily, in case a process that another test is starting has a file open.
-		must(t, syscall.Unmount(dir, syscall.MNT_DETACH))
+		must(t, unix.Unmount(dir, unix.MNT_DETACH))
 		img.released(t)
 	}()
 	f(dir)
@@ -156,6 +137,28 @@ func (img *image) clone(t testing.TB) *image {
 	return &clone
 }
 
+// booted returns a copy as a boot would find it, with its journal replayed.
+func (img *image) booted(t testing.TB) *image {
+	t.Helper()
+	return img.clone(t).edit(t, "true")
+}
+
+// protectable returns a copy in memory, and a function after which it takes no
+// write, even from a loop device that is already attached.
+func (img *image) protectable(t testing.TB) (*image, func()) {
+	t.Helper()
+	fd, err := unix.MemfdCreate(rand.Text(), unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
+	must(t, err)
+	t.Cleanup(func() { must(t, unix.Close(fd)) })
+	clone := *img
+	clone.path = fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), fd)
+	sh(t, "cp --sparse=always %s %s", img.path, clone.path)
+	return &clone, func() {
+		_, err := unix.FcntlInt(uintptr(fd), unix.F_ADD_SEALS, unix.F_SEAL_FUTURE_WRITE)
+		must(t, err)
+	}
+}
+
 // attach makes a block device of the image, until the test ends.
 func (img *image) attach(t testing.TB, options string) string {
 	t.Helper()
@@ -167,10 +170,11 @@ func (img *image) attach(t testing.TB, options string) string {
 // released waits until no loop device, and so no mount, uses the image.
 func (img *image) released(t testing.TB) {
 	t.Helper()
+	link, _ := os.Readlink(img.path) // the name of a copy in memory
 	lab.Eventually(t, func() error {
 		attached, _ := filepath.Glob("/sys/block/loop*/loop/backing_file")
 		for _, name := range attached {
-			if backing, _ := os.ReadFile(name); string(backing) == img.path+"\n" {
+			if backing, _ := os.ReadFile(name); string(backing) == cmp.Or(link, img.path)+"\n" {
 				return fmt.Errorf("%s is still %s", name, img.path)
 			}
 		}
@@ -202,71 +206,8 @@ func (img *image) checksum(t testing.TB) uint32 {
 	return sum.Sum32()
 }
 
-// A snapshot is what a filesystem holds.
-type snapshot map[string]entry
-
-type entry struct {
-	Mode  fs.FileMode
-	Owner uint32
-	Label string
-	Text  string
-}
-
-func (img *image) snapshot(t testing.TB, number int) snapshot {
+func (img *image) snapshot(t testing.TB, number int) (all snapshot) {
 	t.Helper()
-	all := snapshot{}
-	img.mounted(t, number, "ro", func(dir string) {
-		must(t, filepath.Walk(dir, func(name string, info fs.FileInfo, err error) error {
-			if err != nil {
-				return err
-			}
-			e := entry{Mode: info.Mode(), Owner: info.Sys().(*syscall.Stat_t).Uid}
-			var text []byte
-			if info.Mode().IsRegular() {
-				text, err = os.ReadFile(name)
-			}
-			link, _ := os.Readlink(name)
-			label, _ := xattr.LGet(name, "security.selinux")
-			e.Text, e.Label = string(text)+link, strings.TrimRight(string(label), "\x00")
-			all[strings.TrimPrefix(name, dir)] = e
-			return err
-		}))
-	})
+	img.mounted(t, number, "ro", func(dir string) { all = snapshotOf(t, dir) })
 	return all
-}
-
-func put(t testing.TB, dir string, content files) {
-	t.Helper()
-	for name, text := range content {
-		must(t, os.MkdirAll(filepath.Dir(dir+name), 0o755))
-		if link, isLink := strings.CutPrefix(text, "-> "); isLink {
-			must(t, os.Symlink(link, dir+name))
-		} else if !strings.HasSuffix(name, "/") {
-			must(t, os.WriteFile(dir+name, []byte(text), 0o644))
-		}
-	}
-}
-
-func sh(t testing.TB, format string, args ...any) string {
-	t.Helper()
-	script := fmt.Sprintf(format, args...)
-	output, err := exec.Command("sh", "-ec", script).CombinedOutput()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s", script, err, output)
-	}
-	return strings.TrimSpace(string(output))
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func same(t testing.TB, want, got any) {
-	t.Helper()
-	if diff := gocmp.Diff(want, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
 }

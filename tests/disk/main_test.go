@@ -1,18 +1,15 @@
 //go:build lab
 
+// Package disk_test runs the built actions on real filesystems, through the kernel.
 package disk_test
 
 import (
 	"fmt"
 	"os"
 	"os/exec"
-	"runtime"
 	"syscall"
 	"testing"
 )
-
-// The main thread does not end with its goroutine, so no seccomp filter may land on it.
-func init() { runtime.LockOSThread() }
 
 // TestMain runs the tests in a mount namespace of their own. Otherwise any program
 // that made one would hold a copy of their mounts for as long as it ran.

@@ -3,69 +3,8 @@
 package disk_test
 
 import (
-	"fmt"
-	"maps"
-	"strings"
-	"testing"
-
 	"tinknet/tests/lab"
 )
-
-const hardware = `
-interfaces:
-- dhcp:
-    mac: "52:54:00:00:00:01"
-    name_servers: [192.0.2.53]
-    ip: {address: 192.0.2.10, netmask: 255.255.255.0, gateway: 192.0.2.1}
-- dhcp: {mac: "52:54:00:00:00:02"}
-`
-
-// A job is a run of an action.
-type job struct {
-	action string
-	env    lab.Env
-}
-
-func netplanJob() job {
-	return job{"write-netplan", lab.Env{"HARDWARE": hardware, "BOND_MODE": "802.3ad"}}
-}
-
-func formatJob(format string) job {
-	return job{"write-bond-config", netplanJob().env}.with(lab.Env{"FORMAT": format})
-}
-
-func (j job) with(more lab.Env) job {
-	j.env = maps.Clone(j.env)
-	maps.Copy(j.env, more)
-	return j
-}
-
-func (j job) on(disk string) job { return j.with(lab.Env{"DEST_DISK": disk}) }
-
-func (j job) run(t testing.TB) lab.Result {
-	t.Helper()
-	return lab.Action(t, j.action, j.env)
-}
-
-func (j job) environ() (list []string) {
-	for key, value := range j.env {
-		list = append(list, key+"="+value)
-	}
-	return list
-}
-
-func manyVLANs(count int) string {
-	var text strings.Builder
-	text.WriteString("vlans:\n")
-	for id := 2; id < count+2; id++ {
-		fmt.Fprintf(&text, "  vlan%[1]d: {id: %[1]d, link: bond0, addresses: ['2001:db8:%[1]x::2/64']}\n", id)
-	}
-	return text.String()
-}
-
-// These two are the smallest that their mkfs makes.
-func xfs(content files) part   { return part{fs: "xfs", mib: 300, files: content} }
-func btrfs(content files) part { return part{fs: "btrfs", mib: 128, files: content} }
 
 // The samples are stand-ins: just the files that show an OS's network stack, and
 // a configuration of its own that competes.

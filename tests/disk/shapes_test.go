@@ -5,57 +5,12 @@ package disk_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"os/exec"
+	"path"
 	"strings"
 	"testing"
 
 	"golang.org/x/sys/unix"
-
-	"tinknet/tests/lab"
 )
-
-// works takes a disk through a dry run, a write and a run with nothing to change.
-// It returns what the write logged.
-func (j job) works(t *testing.T, disk *image, destination string) string {
-	t.Helper()
-	j, sum := j.on(destination), disk.checksum(t)
-	j.with(lab.Env{"DRY_RUN": "true"}).run(t).OK(t)
-	same(t, sum, disk.checksum(t))
-	output := j.run(t).OK(t)
-	sum = disk.checksum(t)
-	j.run(t).OK(t)
-	same(t, sum, disk.checksum(t))
-	return output
-}
-
-func (j job) refuses(t *testing.T, disk *image, destination, message string) {
-	t.Helper()
-	sum := disk.checksum(t)
-	ended(t, j.on(destination).run(t), 2, message)
-	same(t, sum, disk.checksum(t))
-}
-
-func ended(t *testing.T, result lab.Result, code int, lastLine string) {
-	t.Helper()
-	if result.Code != code || !strings.Contains(result.LastLine(), lastLine) {
-		t.Errorf("want exit %d and %q on the last line, got exit %d:\n%s", code, lastLine, result.Code, result.Output)
-	}
-}
-
-func contains(t *testing.T, text, want string) {
-	t.Helper()
-	if !strings.Contains(text, want) {
-		t.Errorf("want %q in:\n%s", want, text)
-	}
-}
-
-func (s snapshot) holdsTheNetwork(t *testing.T, top string) {
-	t.Helper()
-	contains(t, s[top+netplanFile].Text, "802.3ad")
-	same(t, entry{Mode: 0o600, Text: s[top+netplanFile].Text}, s[top+netplanFile])
-	same(t, entry{}, s[top+rivalFile])
-}
 
 func TestDiskShapes(t *testing.T) {
 	root, bios := netplanRoot(), part{mib: 1}
@@ -117,11 +72,7 @@ func TestBlockDevices(t *testing.T) {
 func TestALateDevice(t *testing.T) {
 	t.Parallel()
 	disk := newImage(t, "gpt", ext4(netplanRoot()))
-	cmd := exec.Command("sh", "-c", `(sleep 0.3; ln -s "$1" "$DEST_DISK") & exec "$0"`, lab.ActionPath(t, "write-netplan"), disk.path)
-	cmd.Env = netplanJob().on(disk.path + ".late").environ()
-	if output, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	netplanJob().on(disk.path+".late").runUnder(t, `(sleep 0.3; ln -s "${DEST_DISK%.late}" "$DEST_DISK") & exec`).OK(t)
 	disk.snapshot(t, 1).holdsTheNetwork(t, "")
 }
 
@@ -189,6 +140,10 @@ func TestDisksThatAreRefused(t *testing.T) {
 		"holds a Bottlerocket private partition":                                 newImage(t, "gpt", bottlerocketPrivate()),
 		netplanFile + " in the image: it is a FIFO":                              plain.clone(t).edit(t, "mkfifo ."+netplanFile),
 		netplanFile + " in the image: it is a device":                            plain.clone(t).edit(t, "mknod ."+netplanFile+" c 1 5"),
+		"cannot read /etc/fstab in the image: it is a FIFO":                      plain.clone(t).edit(t, "mkfifo etc/fstab"),
+		"cannot read /var/lib/dpkg/status in the image: it is a device":          plain.clone(t).edit(t, "rm var/lib/dpkg/status; mknod var/lib/dpkg/status c 1 5"),
+		"(a compressed file); convert it":                                        newImage(t, "none", part{mib: 1}).overwrite(t, 0, "\x1f\x8b\x08"),
+		"(btrfs over several devices); mount it first":                           newImage(t, "gpt", btrfs(netplanRoot())).overwrite(t, mib+64<<10+0x88, "\x02"),
 		"its symlinks form a loop":                                               plain.clone(t).edit(t, "rm -r etc/netplan; ln -s /etc/netplan etc/netplan"),
 		rivalFile + " in the image is immutable":                                 plain.clone(t).edit(t, "chattr +i ."+rivalFile),
 		"/etc/netplan in the image is immutable":                                 plain.clone(t).edit(t, "chattr +i etc/netplan"),
@@ -223,16 +178,23 @@ func TestDisksThatAreMissingOrInUse(t *testing.T) {
 	}
 }
 
+// Each link leads to a folder that both the image and this machine have.
 func TestSymlinksOutOfTheTarget(t *testing.T) {
-	t.Parallel()
-	outside := t.TempDir()
-	disk := newImage(t, "gpt", ext4(netplanRoot()))
-	disk.edit(t, fmt.Sprintf("mkdir -p .%[1]s; mv etc/netplan/* .%[1]s; rmdir etc/netplan; ln -s ../../../../..%[1]s etc/netplan", outside))
-	netplanJob().works(t, disk, disk.path)
-	contains(t, disk.snapshot(t, 1)[outside+strings.TrimPrefix(netplanFile, "/etc/netplan")].Text, "802.3ad")
-	left, err := os.ReadDir(outside)
-	must(t, err)
-	same(t, 0, len(left))
+	for name, prefix := range map[string]string{"absolute": "", "relative": "../../../../.."} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			outside := t.TempDir()
+			put(t, outside, files{"/60-outside.yaml": "{ not YAML, so reading it would be a refusal"})
+			disk := newImage(t, "gpt", ext4(netplanRoot()))
+			disk.edit(t, fmt.Sprintf("mkdir -p .%[1]s; mv etc/netplan/* .%[1]s; rmdir etc/netplan; ln -s %[2]s%[1]s etc/netplan", outside, prefix))
+			before := snapshotOf(t, outside)
+			if output := netplanJob().works(t, disk, disk.path); strings.Contains(output, "60-outside") {
+				t.Errorf("a file outside the target was seen:\n%s", output)
+			}
+			contains(t, disk.snapshot(t, 1)[outside+"/"+path.Base(netplanFile)].Text, "802.3ad")
+			same(t, before, snapshotOf(t, outside))
+		})
+	}
 }
 
 func TestAnUnreplayedJournal(t *testing.T) {
@@ -267,10 +229,7 @@ func TestLeastPrivilege(t *testing.T) {
 		t.Run(wrapper, func(t *testing.T) {
 			t.Parallel()
 			disk := newImage(t, "gpt", ext4(netplanRoot()))
-			cmd := exec.Command("sh", "-c", wrapper+` "$0"`, lab.ActionPath(t, "write-netplan"))
-			cmd.Env = append(netplanJob().on(disk.path).environ(), "PATH="+os.Getenv("PATH"))
-			output, _ := cmd.CombinedOutput()
-			result := lab.Result{Code: cmd.ProcessState.ExitCode(), Output: string(output)}
+			result := netplanJob().on(disk.path).runUnder(t, wrapper)
 			if refusal != "" {
 				ended(t, result, 2, refusal)
 				return

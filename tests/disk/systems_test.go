@@ -11,15 +11,6 @@ import (
 	"github.com/pkg/xattr"
 )
 
-func (s snapshot) namesUnder(dir string) (names []string) {
-	for name := range s {
-		if strings.HasPrefix(name, dir+"/") {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
 func TestCoreOSBootPartition(t *testing.T) {
 	t.Parallel()
 	sysroot := part{fs: "ext4 -L root", mib: 8, files: files{"/boot/": "", "/ostree/deploy/coreos/deploy/0.0/etc/os-release": "ID=fedora\n"}}

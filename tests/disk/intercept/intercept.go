@@ -1,29 +1,30 @@
 //go:build lab
 
-package disk_test
+// Package intercept stops an unmodified program in each system call by which it
+// mounts or changes a filesystem. strace could inject the same faults, but it counts
+// calls by thread, and Go moves between threads.
+package intercept
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"runtime"
 	"syscall"
-	"testing"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
-
-	"tinknet/tests/lab"
 )
 
-// A call is a system call by which an action mounts or changes its target. The
-// action waits in it until the test decides.
-type call struct {
-	number int // from 0
-	name   string
-	// process is the action, for the test to kill.
-	process *os.Process
+// The main thread does not end with its goroutine, so no filter may land on it.
+func init() { runtime.LockOSThread() }
+
+// A Call is a system call that a process waits in.
+type Call struct {
+	Number  int // from 0
+	Name    string
+	Process *os.Process
 }
 
 func changingCalls() map[uint32]string {
@@ -51,33 +52,35 @@ type (
 	}
 )
 
-// intercept runs the shipped binary, and asks decide about each call: 0 lets it
-// go on, and an error number makes it fail. strace could inject the same faults,
-// but it counts calls by thread, and Go moves between threads.
-func intercept(t testing.TB, j job, decide func(call) unix.Errno) lab.Result {
-	t.Helper()
+// Run runs a program, and asks decide about each call: 0 lets it go on, and an
+// error number makes it fail. The exit code is -1 after a signal.
+func Run(program string, environ []string, decide func(Call) unix.Errno) (code int, output string, err error) {
 	reader, writer, err := os.Pipe()
-	must(t, err)
+	if err != nil {
+		return 0, "", err
+	}
 	defer reader.Close()
 	// A preemption signal would restart a call, and it would count twice.
-	pid, listener, err := startFiltered(lab.ActionPath(t, j.action), &syscall.ProcAttr{
-		Env: append(j.environ(), "GODEBUG=asyncpreemptoff=1"), Files: []uintptr{os.Stdin.Fd(), writer.Fd(), writer.Fd()},
+	pid, listener, err := startFiltered(program, &syscall.ProcAttr{
+		Env: append(environ, "GODEBUG=asyncpreemptoff=1"), Files: []uintptr{os.Stdin.Fd(), writer.Fd(), writer.Fd()},
 	})
-	must(t, cmp.Or(err, writer.Close()))
+	if err := errors.Join(err, writer.Close()); err != nil {
+		return 0, "", err
+	}
 	defer unix.Close(listener)
-	process, err := os.FindProcess(pid)
-	must(t, err)
-	defer func() { _ = process.Kill() }()
-	exited := make(chan lab.Result, 1)
+	process, _ := os.FindProcess(pid)     // which cannot fail on Linux
+	defer func() { _ = process.Kill() }() // decide may end the goroutine
+	var text []byte
+	exited := make(chan *os.ProcessState, 1)
 	go func() {
-		output, _ := io.ReadAll(reader)
+		text, _ = io.ReadAll(reader)
 		state, _ := process.Wait()
-		exited <- lab.Result{Code: state.ExitCode(), Output: string(output)}
+		exited <- state
 	}()
 	for count := 0; ; {
 		select {
-		case result := <-exited:
-			return result
+		case state := <-exited:
+			return state.ExitCode(), string(text), nil
 		default:
 		}
 		ready := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}}
@@ -87,12 +90,12 @@ func intercept(t testing.TB, j job, decide func(call) unix.Errno) lab.Result {
 		}
 		answer := response{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
 		if n.syscall != unix.SYS_WRITE || isRegularFile(n.thread, n.args[0]) {
-			if errno := decide(call{count, changingCalls()[n.syscall], process}); errno != 0 {
+			if errno := decide(Call{count, changingCalls()[n.syscall], process}); errno != 0 {
 				answer.errno, answer.flags = -int32(errno), 0
 			}
 			count++
 		}
-		_ = ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&answer)) // the action may be dead
+		_ = ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&answer)) // the process may be dead
 	}
 }
 
