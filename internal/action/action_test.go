@@ -122,6 +122,7 @@ func TestEnvFileValues(t *testing.T) {
 		`TEXT=--a=b#c --d="e f"`:         `--a=b#c --d="e f"`,
 		`TEXT={"a": "b"} # a note`:       `{"a": "b"}`,
 		"\texport\tTEXT\t=\ta\t# a note": "a",
+		"# a note\rTEXT=a\rFLAG=1\r":     "a",
 		`TEXT= # nothing`:                "",
 		`text='a\n #b' # a note`:         `a\n #b`,
 		`TEXT="a:\n  \"b\" #c"`:          "a:\n  \"b\" #c",

@@ -27,7 +27,7 @@ func readEnvFile(path string, state State) (map[string]string, error) {
 	const longestLine = 64 << 10
 	assignment := regexp.MustCompile(`^(?:export\s+)?([A-Za-z_][\w.-]*)\s*=(.*)$`)
 	values := map[string]string{}
-	for i, line := range strings.Split(text.Content, "\n") {
+	for i, line := range regexp.MustCompile(`\r\n?|\n`).Split(text.Content, -1) {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}
