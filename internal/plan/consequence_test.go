@@ -78,7 +78,7 @@ func TestOneMistakeGivesOneMessage(t *testing.T) {
 	check(0, "nothing wrong", richHardware, richLayer)
 	spoil(t, richLayer, func(what, layer string) { check(1, what, richHardware, layer) })
 	spoil(t, richHardware, func(what, hw string) { check(1, what, hw, richLayer) })
-	for _, key := range strings.Fields("match macaddress dhcp4 to via bonds interfaces mode arp-interval arp-ip-targets vlans id link addresses from stp") {
+	for key := range strings.FieldsSeq("match macaddress dhcp4 to via bonds interfaces mode arp-interval arp-ip-targets vlans id link addresses from stp") {
 		check(1, key+" misspelt", richHardware, strings.Replace(richLayer, key+":", key+"x:", 1))
 	}
 }
