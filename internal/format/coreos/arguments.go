@@ -1,6 +1,7 @@
 package coreos
 
 import (
+	"cmp"
 	"maps"
 	"net/netip"
 	"slices"
@@ -50,24 +51,28 @@ func (b boot) lastingLinks() []string {
 	return slices.Sorted(maps.Keys(boot{entryArgs: b.entryArgs}.links()))
 }
 
-// onlyOtherFamily reports whether the kernel arguments give a link addresses,
-// all of them static and of the other family than addr.
-func (b boot) onlyOtherFamily(name string, addr netip.Addr) bool {
-	other := false
+// staticAddresses returns the addresses that the kernel arguments give a link, or
+// nil if it may get others. One whose netmask is unknown has every neighbour.
+func (b boot) staticAddresses(name string) []netip.Prefix {
+	var addresses []netip.Prefix
 	for _, arg := range b.args() {
 		value, isIP := strings.CutPrefix(arg, "ip=")
 		field := fields(value)
 		if !isIP || field(0) != name && field(5) != name {
 			continue
 		}
-		text, _, _ := strings.Cut(field(0), "/")
-		address, err := netip.ParseAddr(text)
-		if err != nil || address.Is6() == addr.Is6() || field(6) != "none" && field(6) != "off" {
-			return false
+		text, length, _ := strings.Cut(field(0), "/")
+		addr, err := netip.ParseAddr(text)
+		if err != nil || field(6) != "none" && field(6) != "off" {
+			return nil
 		}
-		other = true
+		address, err := network.WithMask(addr, cmp.Or(field(3), length))
+		if err != nil {
+			address = netip.PrefixFrom(addr, 0)
+		}
+		addresses = append(addresses, address)
 	}
-	return other
+	return addresses
 }
 
 // fields splits a value at the colons outside brackets. A missing field is empty.

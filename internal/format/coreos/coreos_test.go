@@ -123,6 +123,7 @@ func TestRefusals(t *testing.T) {
 		{"bonds: {bond0: {routes: [{to: 10.0.0.0/8, via: 192.0.2.2, metric: 5, table: 9}]}}", fresh,
 			[]string{"bonds.bond0.routes[0].table: rd.route= holds only", "bonds.bond0.routes[0].metric"}},
 		{`bonds: {bond0: {routes: [{to: "2001:db8:1::/48", via: "2001:db8::1"}]}}`, fresh, []string{"give bond0 no address of the family of 2001:db8:1::/48"}},
+		{strings.Replace(route, "192.0.2.2", "198.51.100.1", 1), fresh, []string{"bonds.bond0.routes[0].via: 198.51.100.1 is in none of the subnets that the image gives bond0"}},
 		{"bonds: {bond0: {routes: [" + many.String() + "]}}", fresh, []string{"the kernel keeps 2047"}},
 		{route, files{firstbootFile: "\n" + script("$mine")}, []string{"ignition.firstboot:2: cannot merge kernel arguments with this line: its value depends on a variable"}},
 	} {

@@ -2,6 +2,8 @@ package coreos
 
 import (
 	"fmt"
+	"net/netip"
+	"slices"
 
 	"tinknet/internal/change"
 	"tinknet/internal/format"
@@ -33,14 +35,11 @@ func routesOnly(n *network.Network, boot boot, img image.Image) (change.Set, []s
 			set.Warnings = append(set.Warnings, fmt.Sprintf(
 				"%s: no kernel argument on the disk sets up %s; unless the first boot is given one, NetworkManager takes it for a port with DHCP", l.Path(), name))
 		}
+		problems.Add(checkReach(l, name, boot.staticAddresses(name)))
 		for i, route := range l.Routes {
 			for _, key := range beyondArgument(route) {
 				problems.Addf(l.RoutePath(i)+"."+key,
 					"rd.route= holds only a destination, a gateway and a link; remove %s or use SCOPE=all", key)
-			}
-			if boot.onlyOtherFamily(name, route.To.Addr()) {
-				problems.Addf(l.RoutePath(i)+".to",
-					"the kernel arguments give %s no address of the family of %s, so the route would not apply; add one with ip=, or remove the route", name, route.To)
 			}
 			args = append(args, routeArgument(route, name))
 		}
@@ -53,6 +52,24 @@ func routesOnly(n *network.Network, boot boot, img image.Image) (change.Set, []s
 			" keeps the first boot's network, but a route-NAME file from Ignition or a MachineConfig does not attach to it; give such routes to tinknet")
 	}
 	return set, args, problems.Err()
+}
+
+// checkReach refuses the routes that a link's addresses, if known, cannot serve.
+func checkReach(l *network.Link, name string, addresses []netip.Prefix) error {
+	if len(addresses) == 0 {
+		return nil
+	}
+	var problems problem.List
+	for i, route := range l.Routes {
+		if !slices.ContainsFunc(addresses, func(address netip.Prefix) bool { return address.Addr().Is6() == route.To.Addr().Is6() }) {
+			problems.Addf(l.RoutePath(i)+".to",
+				"the kernel arguments give %s no address of the family of %s, so the route would not apply; add one with ip=, or remove the route", name, route.To)
+		}
+	}
+	if len(problems) > 0 {
+		return problems.Err()
+	}
+	return format.CheckLinkGateways(l, name, network.IP{Addresses: addresses})
 }
 
 // beyondArgument lists a route's keys that rd.route= cannot hold.

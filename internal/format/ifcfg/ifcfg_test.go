@@ -245,6 +245,47 @@ func TestRoutesOnly(t *testing.T) {
 	}
 }
 
+func TestAddedRoutesMustReachTheirGateways(t *testing.T) {
+	const far = "DEVICE=bond0\nIPV6INIT=yes\nIPV6ADDR=2001:db8::10\nIPADDR=192.0.2.200\n"
+	for _, test := range []struct {
+		name, via, vars string
+		more            files
+		reached         bool
+	}{
+		{name: "the class's netmask", via: "192.0.2.1", reached: true},
+		{name: "a prefix", via: "192.0.2.1", vars: "PREFIX=25\n"},
+		{name: "a netmask", via: "192.0.2.1", vars: "NETMASK=255.255.255.128\n"},
+		{name: "a second address", via: "198.51.100.1", vars: "IPADDR2=198.51.100.10\nPREFIX2=28\n", reached: true},
+		{name: "DHCP", via: "198.51.100.1", vars: "BOOTPROTO=dhcp\n", reached: true},
+		{name: "on-link", via: "198.51.100.1, on-link: true", reached: true},
+		{name: "an alias", via: "198.51.100.1", more: files{Dir + "ifcfg-bond0:1": "IPADDR=198.51.100.10\n"}, reached: true},
+		{name: "the image's route", via: "198.51.100.1", more: files{Dir + "route-bond0": "\n198.51.100.1 dev bond0\n"}, reached: true},
+		{name: "only through a gateway", via: "198.51.100.1", more: files{Dir + "route-bond0": "198.51.100.0/24 via 192.0.2.1\n"}},
+		{name: "IPv6", via: `"2001:db8::1"`, reached: true},
+		{name: "another IPv6 subnet", via: `"2001:db8:2::1"`},
+		{name: "IPv6 secondaries", via: `"2001:db8:2::1"`, vars: "IPV6ADDR_SECONDARIES='2001:db8:1::10/64 2001:db8:2::10/64' # two\n", reached: true},
+	} {
+		for name, reader := range map[string]files{"scripts": scripts(), "plugin": plugin("1.40.0")} {
+			t.Run(test.name+"/"+name, func(t *testing.T) {
+				n := formattest.Routes(t, "bonds: {bond0: {routes: [{to: default, via: "+test.via+"}]}}")
+				_, err := write(t, n, change.ScopeRoutes, imageOf(t, reader, files{Dir + "ifcfg-bond0": far + test.vars}, test.more))
+				if !test.reached {
+					formattest.Refused(t, err, "bonds.bond0.routes[0].via: ", "is in none of the subnets that the image gives bond0")
+				} else if err != nil {
+					t.Error(err)
+				}
+			})
+		}
+	}
+}
+
+func TestScriptsWarnThatAnOptionalLeaseHoldsTheBoot(t *testing.T) {
+	set := writeAll(t, fmt.Sprintf(port, "dhcp4: true, optional: true"), scripts())
+	if len(set.Warnings) != 1 || !strings.HasPrefix(set.Warnings[0], "ethernets.port0 is optional, but") {
+		t.Errorf("the warnings are %q", set.Warnings)
+	}
+}
+
 func TestValuesStayText(t *testing.T) {
 	var v vars
 	v.set("DOMAIN", "$(reboot) `id` \"\\")

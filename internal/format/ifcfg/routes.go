@@ -12,14 +12,7 @@ import (
 	"tinknet/internal/format/networkmanager"
 	"tinknet/internal/image"
 	"tinknet/internal/network"
-	"tinknet/internal/problem"
 )
-
-// An owner is an ifcfg file that the image already has.
-type owner struct {
-	nickname string
-	vars     map[string]string
-}
 
 // addRoutes adds to the route files of the image's own ifcfg files.
 func addRoutes(n *network.Network, r reader, img image.Image) (change.Set, error) {
@@ -37,7 +30,7 @@ func addRoutes(n *network.Network, r reader, img image.Image) (change.Set, error
 		}
 		o, found := owners[key]
 		if img.Preview {
-			o, found = owner{l.PinnedName(), map[string]string{"BOOTPROTO": "dhcp", "IPV6INIT": "yes"}}, true
+			o, found = owner{nickname: l.PinnedName(), vars: map[string]string{"BOOTPROTO": "dhcp", "IPV6INIT": "yes"}}, true
 		}
 		if !found {
 			problems.Addf(l.Path(), "no ifcfg file in the image starts this link at boot, and a route file alone does nothing; use SCOPE=all, or FORMAT=networkmanager if something else makes the link")
@@ -55,6 +48,8 @@ func addRoutes(n *network.Network, r reader, img image.Image) (change.Set, error
 			problems.Addf(l.Path(), "nothing starts this link, because ifcfg-%s has NM_CONTROLLED=no and network.service is not enabled; change one in the image, or use SCOPE=all", o.nickname)
 		} else if why := o.ignoresRoutes(p, plugin, img); why != "" {
 			problems.Addf(l.Path(), "the routes would not apply, because ifcfg-%s %s", o.nickname, why)
+		} else if !img.Preview {
+			problems.Add(format.CheckLinkGateways(l, device, o.ip(img)))
 		}
 		if plugin {
 			for i, route := range l.Routes {
@@ -80,52 +75,6 @@ func addRoutes(n *network.Network, r reader, img image.Image) (change.Set, error
 	}
 	set.Warnings = limits.Warnings
 	return set, problems.Err()
-}
-
-// findOwners indexes the files that start at boot by device name and by MAC.
-func findOwners(img image.Image) map[string]owner {
-	owners := map[string]owner{}
-	for _, name := range img.List(Dir) {
-		nickname, isIfcfg := strings.CutPrefix(name, "ifcfg-")
-		if !isIfcfg || isBackup(nickname) {
-			continue
-		}
-		text, _ := img.Read(Dir + name)
-		o := owner{nickname, Variables(text)}
-		if isNo(o.vars["ONBOOT"]) {
-			continue
-		}
-		owners[o.device()] = o
-		if mac, err := network.ParseMAC(o.vars["HWADDR"]); err == nil && !mac.IsZero() && o.vars["VLAN"] != "yes" {
-			owners[mac.String()] = o
-		}
-	}
-	return owners
-}
-
-func (o owner) device() string {
-	if device := o.vars["DEVICE"]; device != "" {
-		return device
-	}
-	return o.nickname
-}
-
-// ignoresRoutes says why the reader would skip the owner's route files, if it would.
-func (o owner) ignoresRoutes(p networkmanager.Profile, plugin bool, img image.Image) string {
-	hasIPv4 := strings.EqualFold(o.vars["BOOTPROTO"], "dhcp") || o.vars["IPADDR"]+o.vars["IPADDR0"]+o.vars["IPADDR1"] != ""
-	switch {
-	case o.vars["MASTER"]+o.vars["BRIDGE"] != "":
-		return "makes it a member of " + problem.Quote(o.vars["MASTER"]+o.vars["BRIDGE"]) + "; put the routes there"
-	case !plugin:
-		return ""
-	case img.Has(Dir+"rule-"+o.nickname, Dir+"rule6-"+o.nickname):
-		return "has a rule file, which stops NetworkManager from reading its route files; use FORMAT=networkmanager"
-	case len(p.IPv4.Routes) > 0 && !hasIPv4:
-		return "gives the link no IPv4 address; use FORMAT=networkmanager"
-	case len(p.IPv6.Routes) > 0 && (o.vars["IPV6INIT"] == "" || isNo(o.vars["IPV6INIT"])):
-		return "leaves IPv6 off; set IPV6INIT=yes in the image"
-	}
-	return ""
 }
 
 var numberedAddress = regexp.MustCompile(`(?m)^\s*ADDRESS\d+=`)

@@ -51,6 +51,9 @@ func forScripts(n *network.Network, daemon networkmanager.Daemon, img image.Imag
 		if l.DHCP4.Enabled && !l.DHCP4.IgnoreDNS && len(dns.Servers) > 0 {
 			set.Warnings = append(set.Warnings, l.Path()+": the network-scripts use the stated name servers in place of those from DHCP")
 		}
+		if l.Optional && (l.DHCP4.Enabled || l.DHCP6.Enabled) {
+			set.Warnings = append(set.Warnings, l.Path()+" is optional, but the network-scripts hold the boot until dhclient has a lease or times out")
+		}
 		if l.NoLinkLocal {
 			// IPV6INIT=no only keeps the scripts away; the kernel would still configure IPv6.
 			fmt.Fprintf(&sysctls, "net/ipv6/conf/%s/disable_ipv6 = 1\n", l.PinnedName())

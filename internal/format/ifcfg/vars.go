@@ -1,6 +1,7 @@
 package ifcfg
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,17 +31,20 @@ func (v *vars) setIf(condition bool, key string, value any) {
 	}
 }
 
-// assignment reads a line that gives a variable a one-word value. Any other
-// line has no key.
+// assignment reads a line that gives a variable a word, or words in quotes. Any
+// other line has no key.
 func assignment(line string) (key, value string) {
 	key, value, found := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
-	if !found || strings.ContainsAny(key, "# \t") {
+	if !found || strings.ContainsAny(key, "# 	") {
 		return "", ""
 	}
-	if fields := strings.Fields(value); len(fields) > 0 {
-		value = fields[0]
+	for _, quote := range []string{`"`, `'`} {
+		if rest, quoted := strings.CutPrefix(value, quote); quoted {
+			value, _, _ = strings.Cut(rest, quote)
+			return key, strings.TrimSpace(value)
+		}
 	}
-	return key, strings.Trim(value, `"'`)
+	return key, cmp.Or(strings.Fields(value)...)
 }
 
 // Variables reads the assignments of an ifcfg file.

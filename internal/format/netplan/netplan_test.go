@@ -106,6 +106,9 @@ network:
 		t.Fatal(err)
 	}
 	formattest.Golden(t, "routes", set)
+	if _, err := add("bonds: {bond0: {routes: [{to: 203.0.113.0/24, via: 198.51.100.1}, {to: 198.51.100.1}]}}"); err != nil {
+		t.Errorf("a gateway that an added route reaches: %v", err)
+	}
 
 	for layer, want := range map[string]string{
 		"bonds: {bond1: {" + route + "}}":                                                  "bonds.bond1: the image's netplan files do not define this link",

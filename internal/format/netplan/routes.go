@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tinknet/internal/change"
+	"tinknet/internal/format"
 	"tinknet/internal/image"
 	"tinknet/internal/input"
 	"tinknet/internal/layer"
@@ -68,7 +69,10 @@ func addRoutes(set *change.Set, n *network.Network, version image.Version, img i
 			for i := range routes {
 				routes[i].Table = cmp.Or(routes[i].Table, owned.VRFTable(owner))
 			}
-			problems = append(problems, clashes(l, routes, owner, owned)...)
+			if !img.Preview {
+				problems.Add(format.CheckGateways(l, owner, owned))
+			}
+			problems = append(problems, clashes(l, routes, owned)...)
 			body.within(string(l.Kind)).within(owner.ID).set("routes", each(routes, route))
 		}
 	}
@@ -79,13 +83,10 @@ func addRoutes(set *change.Set, n *network.Network, version image.Version, img i
 	return nil
 }
 
-// clashes checks added routes against the image's own addresses and routes.
-func clashes(l *network.Link, routes []network.Route, owner *network.Link, owned *network.Network) problem.List {
+// clashes checks added routes against the image's own.
+func clashes(l *network.Link, routes []network.Route, owned *network.Network) problem.List {
 	var problems problem.List
 	for _, r := range routes {
-		if r.Via.IsValid() && owner != l && owned.Exit(owner, r) == nil {
-			problems.Addf(l.Path()+".routes", "%s is in none of the subnets that the image gives %s; correct it, or add on-link: true", r.Via, owner.ID)
-		}
 		if holder := holderOfEqual(r, owned); holder != nil {
 			problems.Addf(l.Path()+".routes", "the image gives %s a route to %s with the same table and metric, so which one wins is chance; state another metric, or use SCOPE=all", holder.ID, r.To)
 		}

@@ -36,23 +36,45 @@ func routeDropIns(n *network.Network, img image.Image) (change.Set, error) {
 		if len(l.Routes) == 0 {
 			continue
 		}
-		i := slices.IndexFunc(claims, func(c claim) bool { return c.matches(l) || c.mayCatch(l) })
-		switch {
-		case i < 0:
-			problems.Addf(l.Path(), "no .network file in the image names this link, so there is none to add routes to; match it as its file does, or use SCOPE=all")
-		case !claims[i].matches(l) || !claims[i].matchesOne():
-			problems.Addf(l.Path(), "%s is the first file that may match this link, and it is not for this link alone; give the link a file of its own that sorts earlier, or use SCOPE=all", claims[i].file)
-		default:
-			dropIn := Unit{path.Base(claims[i].file) + ".d/" + prefix + l.ID + ".conf", Routes(l.Routes)}
-			set.Write(Dir+dropIn.Name, 0o644, dropIn.Content())
+		file := prefix + l.ID + ".network" // in a preview, as SCOPE=all would name it
+		if !img.Preview {
+			var err error
+			file, err = fileOf(l, claims, img)
+			problems.Add(err)
 		}
+		dropIn := Unit{path.Base(file) + ".d/" + prefix + l.ID + ".conf", Routes(l.Routes)}
+		set.Write(Dir+dropIn.Name, 0o644, dropIn.Content())
 	}
 	return set, problems.Err()
 }
 
+// fileOf returns the .network that configures a link, or refuses where the
+// link's routes would not apply there.
+func fileOf(l *network.Link, claims []claim, img image.Image) (string, error) {
+	var problems problem.List
+	i := slices.IndexFunc(claims, func(c claim) bool { return c.matches(l) || c.mayCatch(l) })
+	if i < 0 {
+		problems.Addf(l.Path(), "no .network file in the image names this link, so there is none to add routes to; match it as its file does, or use SCOPE=all")
+		return "", problems.Err()
+	}
+	file := claims[i].file
+	switch o := readOwner(img, file); {
+	case !claims[i].matches(l) || !claims[i].matchesOne():
+		problems.Addf(l.Path(), "%s is the first file that may match this link, and it is not for this link alone; give the link a file of its own that sorts earlier, or use SCOPE=all", file)
+	case o.master() != "":
+		problems.Addf(l.Path(), "%s makes this link a member of %s; put the routes there", file, problem.Quote(o.master()))
+	case l.Kind != network.VRF: // whose gateways are in its members' files
+		problems.Add(format.CheckLinkGateways(l, l.ID, o.ip()))
+	}
+	return file, problems.Err()
+}
+
+// unitDirs are the folders of units, each hiding the files of those after it.
+func unitDirs() []string { return []string{Dir, "/usr/lib/systemd/network", "/lib/systemd/network"} }
+
 func readClaims(img image.Image) []claim {
 	var claims []claim
-	for _, file := range img.Overlaid(".network", Dir, "/usr/lib/systemd/network", "/lib/systemd/network") {
+	for _, file := range img.Overlaid(".network", unitDirs()...) {
 		text, _ := img.Read(file)
 		claims = append(claims, claim{
 			file:     file,

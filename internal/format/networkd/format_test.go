@@ -144,23 +144,33 @@ func TestRoutesOnly(t *testing.T) {
 	routes := []network.Route{{To: netip.MustParsePrefix("198.51.100.0/24"), Via: netip.MustParseAddr("192.0.2.1")}}
 	bond := &network.Link{ID: "bond0", Kind: network.Bond, IP: network.IP{Routes: routes}}
 	port := &network.Link{ID: "port0", Kind: network.Ethernet, Match: network.Match{MAC: network.MAC{0x52, 0x54, 5: 0xa}}, IP: bond.IP}
-	const byMAC = "[Match]\nPermanentMACAddress=52:54:00:00:00:0a\n"
+	const (
+		byMAC  = "[Match]\nPermanentMACAddress=52:54:00:00:00:0a\n"
+		byName = "[Match]\nName=bond0\n[Network]\n"
+		near   = byName + "Address=192.0.2.10/24\n"
+		far    = byName + "Address=203.0.113.10/24\n"
+	)
 	own := Dir + "20-own.network"
 	for name, c := range map[string]struct {
 		link          *network.Link
 		img           image.Image
 		path, refusal string
 	}{
-		"by name":          {link: bond, img: debian(t, files{own: "[Match]\nName=bond0\n"}), path: own + ".d/05-tinknet-bond0.conf"},
-		"by MAC":           {link: port, img: debian(t, files{own: "[Match]\r\nMACAddress=52-54-00-00-00-0A\r\n"}), path: own + ".d/05-tinknet-port0.conf"},
-		"in /usr":          {link: bond, img: debian(t, files{"/usr/lib/systemd/network/20-own.network": "[Match]\nName=bond0\n"}), path: own + ".d/05-tinknet-bond0.conf"},
-		"no file":          {link: bond, img: debian(t, files{own: "[Match]\nName=bond1\n"}), refusal: "bonds.bond0: no .network file"},
-		"shadowed":         {link: bond, img: debian(t, files{own: "[Match]\nName=bond0\n", Dir + "10-all.network": "[Match]\nName=bond*\n"}), refusal: "10-all.network is the first file that may match"},
-		"caught by a glob": {link: port, img: debian(t, files{own: byMAC, Dir + "10-all.network": "[Match]\nName=en*\n"}), refusal: "10-all.network is the first"},
-		"caught by type":   {link: port, img: debian(t, files{own: byMAC, Dir + "10-all.network": "[Match]\nType=ether\n"}), refusal: "10-all.network is the first"},
-		"caught by driver": {link: port, img: debian(t, files{own: byMAC, Dir + "10-all.network": "[Match]\nDriver=ice\n"}), refusal: "10-all.network is the first"},
-		"after its ports":  {link: bond, img: debian(t, files{own: "[Match]\nName=bond0\n", Dir + "10-a.network": "[Match]\nType=ether\n", Dir + "10-b.network": "[Match]\nDriver=ice\n"}), path: own + ".d/05-tinknet-bond0.conf"},
-		"not enabled":      {link: bond, img: debian(t, files{own: "[Match]\nName=bond0\n"}, wanted), refusal: "does not own"},
+		"by name":              {link: bond, img: debian(t, files{own: near}), path: own + ".d/05-tinknet-bond0.conf"},
+		"by MAC":               {link: port, img: debian(t, files{own: "[Match]\r\nMACAddress=52-54-00-00-00-0A\r\n[Network]\r\nDHCP=yes\r\n"}), path: own + ".d/05-tinknet-port0.conf"},
+		"in /usr":              {link: bond, img: debian(t, files{"/usr/lib/systemd/network/20-own.network": near}), path: own + ".d/05-tinknet-bond0.conf"},
+		"no file":              {link: bond, img: debian(t, files{own: "[Match]\nName=bond1\n"}), refusal: "bonds.bond0: no .network file"},
+		"shadowed":             {link: bond, img: debian(t, files{own: near, Dir + "10-all.network": "[Match]\nName=bond*\n"}), refusal: "10-all.network is the first file that may match"},
+		"caught by a glob":     {link: port, img: debian(t, files{own: byMAC, Dir + "10-all.network": "[Match]\nName=en*\n"}), refusal: "10-all.network is the first"},
+		"caught by type":       {link: port, img: debian(t, files{own: byMAC, Dir + "10-all.network": "[Match]\nType=ether\n"}), refusal: "10-all.network is the first"},
+		"caught by driver":     {link: port, img: debian(t, files{own: byMAC, Dir + "10-all.network": "[Match]\nDriver=ice\n"}), refusal: "10-all.network is the first"},
+		"after its ports":      {link: bond, img: debian(t, files{own: near, Dir + "10-a.network": "[Match]\nType=ether\n", Dir + "10-b.network": "[Match]\nDriver=ice\n"}), path: own + ".d/05-tinknet-bond0.conf"},
+		"a member":             {link: port, img: debian(t, files{own: byMAC + "[Network]\nBond=bond0\n"}), refusal: `20-own.network makes this link a member of "bond0"`},
+		"a far gateway":        {link: bond, img: debian(t, files{own: far + "DHCP=ipv6\n[Route]\nDestination=0.0.0.0/0\nGateway=203.0.113.1\n"}), refusal: "bonds.bond0.routes[0].via: 192.0.2.1 is in none of the subnets"},
+		"reached by a route":   {link: bond, img: debian(t, files{own: far + "[Route]\nDestination=192.0.2.1\n[Route]\nGateway=192.0.2.1\n"}), path: own + ".d/05-tinknet-bond0.conf"},
+		"reached by a drop-in": {link: bond, img: debian(t, files{own: far, own + ".d/a.conf": "[Address]\nAddress=192.0.2.10/24"}), path: own + ".d/05-tinknet-bond0.conf"},
+		"a preview":            {link: bond, img: formattest.Preview(t, image.Linux), path: Dir + "05-tinknet-bond0.network.d/05-tinknet-bond0.conf"},
+		"not enabled":          {link: bond, img: debian(t, files{own: near}, wanted), refusal: "does not own"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			set, err := Format().Render(t.Context(), format.Request{Network: network.New([]*network.Link{c.link}), Scope: change.ScopeRoutes}, c.img)

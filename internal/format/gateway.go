@@ -1,0 +1,29 @@
+package format
+
+import (
+	"slices"
+
+	"tinknet/internal/network"
+	"tinknet/internal/problem"
+)
+
+// CheckGateways refuses each route that SCOPE=routes adds to l whose gateway is
+// out of reach. owner is that link as the image has it, and for a VRF, owned
+// holds its members.
+func CheckGateways(l, owner *network.Link, owned *network.Network) error {
+	var problems problem.List
+	after := *owner
+	after.Routes = slices.Concat(owner.Routes, l.Routes)
+	for i, r := range l.Routes {
+		if r.Via.IsValid() && owned.Exit(&after, r) == nil {
+			problems.Addf(l.RoutePath(i)+".via", "%s is in none of the subnets that the image gives %s; correct it, or add a route to it that has no via", r.Via, owner.ID)
+		}
+	}
+	return problems.Err()
+}
+
+// CheckLinkGateways is CheckGateways for a link of which only the name and the
+// IP settings are known.
+func CheckLinkGateways(l *network.Link, name string, ip network.IP) error {
+	return CheckGateways(l, &network.Link{ID: name, IP: ip}, network.New(nil))
+}

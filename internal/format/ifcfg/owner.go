@@ -1,0 +1,127 @@
+package ifcfg
+
+import (
+	"cmp"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"tinknet/internal/format/networkmanager"
+	"tinknet/internal/image"
+	"tinknet/internal/network"
+	"tinknet/internal/problem"
+)
+
+// An owner is an ifcfg file that the image already has.
+type owner struct {
+	nickname string
+	vars     map[string]string
+	aliases  []owner // such as eth0:1, which add addresses
+}
+
+// findOwners indexes the files that start at boot by device name and by MAC.
+func findOwners(img image.Image) map[string]owner {
+	var links []owner
+	aliases := map[string][]owner{}
+	for _, name := range img.List(Dir) {
+		nickname, isIfcfg := strings.CutPrefix(name, "ifcfg-")
+		if !isIfcfg || isBackup(nickname) {
+			continue
+		}
+		text, _ := img.Read(Dir + name)
+		o := owner{nickname: nickname, vars: Variables(text)}
+		if parent, _, isAlias := strings.Cut(o.device(), ":"); isAlias {
+			aliases[parent] = append(aliases[parent], o)
+		} else if !isNo(o.vars["ONBOOT"]) {
+			links = append(links, o)
+		}
+	}
+	owners := map[string]owner{}
+	for _, o := range links {
+		o.aliases = aliases[o.device()]
+		owners[o.device()] = o
+		if mac, err := network.ParseMAC(o.vars["HWADDR"]); err == nil && !mac.IsZero() && !o.isYes("VLAN") {
+			owners[mac.String()] = o
+		}
+	}
+	return owners
+}
+
+func (o owner) device() string {
+	if device := o.vars["DEVICE"]; device != "" {
+		return device
+	}
+	return o.nickname
+}
+
+// ignoresRoutes says why the reader would skip the owner's route files, if it would.
+func (o owner) ignoresRoutes(p networkmanager.Profile, plugin bool, img image.Image) string {
+	hasIPv4 := o.usesDHCP() || o.vars["IPADDR"]+o.vars["IPADDR0"]+o.vars["IPADDR1"] != ""
+	switch {
+	case o.vars["MASTER"]+o.vars["BRIDGE"] != "":
+		return "makes it a member of " + problem.Quote(o.vars["MASTER"]+o.vars["BRIDGE"]) + "; put the routes there"
+	case !plugin:
+		return ""
+	case img.Has(Dir+"rule-"+o.nickname, Dir+"rule6-"+o.nickname):
+		return "has a rule file, which stops NetworkManager from reading its route files; use FORMAT=networkmanager"
+	case len(p.IPv4.Routes) > 0 && !hasIPv4:
+		return "gives the link no IPv4 address; use FORMAT=networkmanager"
+	case len(p.IPv6.Routes) > 0 && !o.isYes("IPV6INIT"):
+		return "leaves IPv6 off; set IPV6INIT=yes in the image"
+	}
+	return ""
+}
+
+// ip returns what decides which gateways the link reaches: its addresses, those of
+// its aliases, and the routes with no gateway in its route files.
+func (o owner) ip(img image.Image) network.IP {
+	ip := network.IP{Addresses: o.addresses()}
+	for _, alias := range o.aliases {
+		ip.Addresses = append(ip.Addresses, alias.addresses()...)
+	}
+	autoconf := o.isYes("IPV6_AUTOCONF")
+	ip.DHCP4.Enabled, ip.DHCP6.Enabled, ip.AcceptRA = o.usesDHCP(), o.isYes("DHCPV6C"), &autoconf
+	for _, prefix := range []string{"route-", "route6-"} {
+		text, _ := img.Read(Dir + prefix + o.nickname)
+		for line := range strings.Lines(text) {
+			words := strings.Fields(line)
+			if to, err := network.ParseSubnet(cmp.Or(words...)); err == nil && !slices.Contains(words, "via") {
+				ip.Routes = append(ip.Routes, network.Route{To: to})
+			}
+		}
+	}
+	return ip
+}
+
+// addresses gives one with no netmask that of its class, or 64 bits, as the readers do.
+func (o owner) addresses() []netip.Prefix {
+	var all []netip.Prefix
+	add := func(text, mask string) {
+		text, length, _ := strings.Cut(text, "/")
+		addr, err := network.ParseAddr(text)
+		if err != nil {
+			return
+		}
+		usual := "64"
+		if addr.Is4() {
+			usual = net.IP(net.IP(addr.AsSlice()).DefaultMask()).String()
+		}
+		if address, err := network.WithMask(addr, cmp.Or(length, mask, usual)); err == nil {
+			all = append(all, address)
+		}
+	}
+	for key, value := range o.vars {
+		if number, found := strings.CutPrefix(key, "IPADDR"); found {
+			add(value, cmp.Or(o.vars["PREFIX"+number], o.vars["NETMASK"+number]))
+		}
+	}
+	for text := range strings.FieldsSeq(o.vars["IPV6ADDR"] + " " + o.vars["IPV6ADDR_SECONDARIES"]) {
+		add(text, "")
+	}
+	return all
+}
+
+func (o owner) usesDHCP() bool { return strings.EqualFold(o.vars["BOOTPROTO"], "dhcp") }
+
+func (o owner) isYes(key string) bool { return o.vars[key] != "" && !isNo(o.vars[key]) }
