@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"tinknet/internal/action"
+	"tinknet/internal/report"
 	"tinknet/internal/stack"
 	"tinknet/internal/writer"
 )
@@ -21,6 +22,7 @@ func writeBondConfig() action.Action[settings] {
 	return action.Action[settings]{
 		Name:    "write-bond-config",
 		Summary: "finds which network stack an image uses, and writes the machine's network for it",
+		Report:  report.FileName,
 		Run: func(ctx context.Context, step *action.Step, s settings) error {
 			return writer.Run(ctx, step, s.Writer, writer.Choice{Kinds: s.Stack.Kinds(), Pick: s.Stack.Pick})
 		},

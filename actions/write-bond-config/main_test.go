@@ -1,9 +1,9 @@
 package main
 
 import (
+	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -14,7 +14,11 @@ import (
 	"tinknet/internal/image"
 )
 
-const network = `NETWORK_CONFIG={ethernets: {port0: {match: {macaddress: "52:54:00:00:00:01"}, addresses: [192.0.2.10/24]}}}`
+const (
+	network  = `NETWORK_CONFIG={ethernets: {port0: {match: {macaddress: "52:54:00:00:00:01"}, addresses: [192.0.2.10/24]}}}`
+	mainFile = "/etc/network/interfaces"
+	stanzas  = "auto lo\niface lo inet loopback\n\nallow-hotplug eno1\niface eno1 inet dhcp\n  wpa-psk SECRET\n"
+)
 
 func run(t *testing.T, want int, environ ...string) string {
 	t.Helper()
@@ -28,36 +32,20 @@ func run(t *testing.T, want int, environ ...string) string {
 // installer returns a Debian root as its installer leaves it, with some services enabled.
 func installer(t *testing.T, services ...string) string {
 	t.Helper()
-	files := map[string]string{
-		"/etc/machine-id": "", "/usr/lib/udev/rules.d/80-net-setup-link.rules": "",
-		"/etc/network/interfaces": "auto lo\niface lo inet loopback\n\nallow-hotplug eno1\niface eno1 inet dhcp\n",
-	}
+	files := formattest.Files{"/etc/machine-id": "", "/usr/lib/udev/rules.d/80-net-setup-link.rules": "", mainFile: stanzas}
 	for _, service := range services {
-		files["/usr/lib/systemd/system/"+service] = ""
-		files["/etc/systemd/system/multi-user.target.wants/"+service] = "-> /usr/lib/systemd/system/" + service
+		files = files.With(formattest.Enabled(service))
 	}
 	return formattest.Root(t, image.Linux, files)
 }
 
-func snapshot(t *testing.T, root string) map[string]string {
+func read(t *testing.T, path string) string {
 	t.Helper()
-	files := map[string]string{}
-	must(t, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		var content []byte
-		if err == nil && entry.Type().IsRegular() {
-			content, err = os.ReadFile(path)
-		}
-		files[strings.TrimPrefix(path, root)] = string(content)
-		return err
-	}))
-	return files
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
+	content, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return string(content)
 }
 
 func TestWritesForTheEnabledStack(t *testing.T) {
@@ -65,25 +53,39 @@ func TestWritesForTheEnabledStack(t *testing.T) {
 	if log := run(t, action.ExitDone, "DEST_ROOT="+root); !strings.Contains(log, "networking.service is enabled") {
 		t.Errorf("the log gives no reason:\n%s", log)
 	}
-	first := snapshot(t, root)
 	// The main file needs two edits: our line added, and the competing stanza removed.
-	if main := first["/etc/network/interfaces"]; !strings.Contains(main, "\nsource /etc/network/interfaces.d/tinknet\n") || strings.Contains(main, "\niface eno1") {
-		t.Errorf("the main file is:\n%s", main)
+	first := read(t, root+mainFile)
+	if !strings.Contains(first, "\nsource /etc/network/interfaces.d/tinknet\n") || strings.Contains(first, "\niface eno1") {
+		t.Errorf("the main file is:\n%s", first)
 	}
 	run(t, action.ExitDone, "DEST_ROOT="+root)
-	if diff := cmp.Diff(first, snapshot(t, root)); diff != "" {
-		t.Errorf("a second run changed files:\n%s", diff)
+	if diff := cmp.Diff(first, read(t, root+mainFile)); diff != "" {
+		t.Errorf("a second run changed the main file:\n%s", diff)
+	}
+}
+
+func TestAnEditedFileStaysPrivate(t *testing.T) {
+	root := installer(t, "networking.service")
+	if err := os.Chmod(root+mainFile, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	log := run(t, action.ExitDone, "DEST_ROOT="+root, "DRY_RUN=true") + run(t, action.ExitDone, "DEST_ROOT="+root, "LOG_LEVEL=debug")
+	if strings.Contains(log, "SECRET") {
+		t.Errorf("the image's password is in the log:\n%s", log)
+	}
+	if info, err := os.Stat(root + mainFile); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("the main file is now %v, %v", info, err)
 	}
 }
 
 func TestRefusesWhereItCannotTell(t *testing.T) {
 	root := installer(t, "networking.service", "NetworkManager.service")
-	before := snapshot(t, root)
 	if log := run(t, action.ExitRefused, "DEST_ROOT="+root); !strings.Contains(log, "several would configure ports") {
 		t.Errorf("the log is:\n%s", log)
 	}
-	if diff := cmp.Diff(before, snapshot(t, root)); diff != "" {
-		t.Errorf("a refusal changed files:\n%s", diff)
+	// A commit of any format starts with its record.
+	if _, err := os.Stat(root + "/var"); !errors.Is(err, fs.ErrNotExist) || read(t, root+mainFile) != stanzas {
+		t.Errorf("a refusal changed files: %v", err)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"tinknet/internal/action"
 	"tinknet/internal/format/bottlerocket"
+	"tinknet/internal/report"
 	"tinknet/internal/writer"
 )
 
@@ -19,6 +20,7 @@ func main() {
 	action.Action[settings]{
 		Name:    "write-bottlerocket-settings",
 		Summary: "writes Bottlerocket's net.toml, user-data.toml and bootconfig.data",
+		Report:  report.FileName,
 		Run: func(ctx context.Context, step *action.Step, s settings) error {
 			return writer.Run(ctx, step, s.Writer, writer.Only(bottlerocket.Format(s.Bottlerocket)))
 		},

@@ -6,6 +6,7 @@ import (
 
 	"tinknet/internal/action"
 	"tinknet/internal/format/netplan"
+	"tinknet/internal/report"
 	"tinknet/internal/writer"
 )
 
@@ -13,6 +14,7 @@ func main() {
 	action.Action[writer.Settings]{
 		Name:    "write-netplan",
 		Summary: "writes a machine's network to an image that uses netplan",
+		Report:  report.FileName,
 		Run: func(ctx context.Context, step *action.Step, s writer.Settings) error {
 			return writer.Run(ctx, step, s, writer.Only(netplan.Format()))
 		},

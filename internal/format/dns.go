@@ -1,7 +1,9 @@
 package format
 
 import (
+	"fmt"
 	"net/netip"
+	"strings"
 
 	"tinknet/internal/network"
 )
@@ -24,4 +26,28 @@ func SharedDNS(n *network.Network, first ...*network.Link) DNS {
 		}
 	}
 	return DNS{Distinct(dns.Servers), Distinct(dns.Search)}
+}
+
+// ResolvConf returns the text of a resolv.conf.
+func (d DNS) ResolvConf() string {
+	var text strings.Builder
+	text.WriteString(Header)
+	for _, server := range d.Servers {
+		fmt.Fprintln(&text, "nameserver", server)
+	}
+	if len(d.Search) > 0 {
+		fmt.Fprintln(&text, "search", Words(d.Search))
+	}
+	return text.String()
+}
+
+// UnusedDNS returns a warning for each link whose DNS SharedDNS leaves out.
+func UnusedDNS(n *network.Network) []string {
+	var warnings []string
+	for _, l := range n.Links {
+		if n.VRFTable(l) != 0 && len(l.NameServers)+len(l.Search) > 0 {
+			warnings = append(warnings, l.Path()+".nameservers: not used, because the machine has one resolver, which is outside the VRF")
+		}
+	}
+	return warnings
 }

@@ -18,11 +18,7 @@ import (
 
 func preview(t testing.TB, f format.Format, n *network.Network) (change.Set, error) {
 	t.Helper()
-	req := format.Request{Network: n, Scope: change.ScopeAll}
-	if err := f.Check(req); err != nil {
-		return change.Set{}, err
-	}
-	return f.Render(t.Context(), req, formattest.Preview(t, f.Image))
+	return formattest.Render(t, f, n, change.ScopeAll, formattest.Preview(t, f.Image))
 }
 
 func TestRandomNetworksRenderOrAreRefusedByName(t *testing.T) {

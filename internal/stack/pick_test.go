@@ -1,7 +1,6 @@
 package stack
 
 import (
-	"maps"
 	"strings"
 	"testing"
 
@@ -13,46 +12,32 @@ import (
 	"tinknet/internal/image"
 )
 
-type files = map[string]string
-
-func installed(unit string) files { return files{"/usr/lib/systemd/system/" + unit: ""} }
-
-func enabled(unit string) files {
-	return with(installed(unit), files{"/etc/systemd/system/multi-user.target.wants/" + unit: "-> /usr/lib/systemd/system/" + unit})
-}
-
-func with(parts ...files) files {
-	all := files{}
-	for _, part := range parts {
-		maps.Copy(all, part)
-	}
-	return all
-}
+type files = formattest.Files
 
 func linux(t *testing.T, parts ...files) image.Image {
 	t.Helper()
-	return formattest.Image(t, image.Linux, with(files{"/etc/machine-id": "", "/usr/lib/udev/rules.d/80-net-setup-link.rules": ""}, with(parts...)))
+	return formattest.Image(t, image.Linux, files{"/etc/machine-id": "", "/usr/lib/udev/rules.d/80-net-setup-link.rules": ""}.With(parts...))
 }
 
 func el(version string) files {
-	return with(enabled("NetworkManager.service"), files{"/usr/lib64/NetworkManager/" + version + "/libnm-settings-plugin-ifcfg-rh.so": ""})
+	return formattest.Enabled("NetworkManager.service").With(files{"/usr/lib64/NetworkManager/" + version + "/libnm-settings-plugin-ifcfg-rh.so": ""})
 }
 
 var (
-	netplanOn = with(installed("systemd-networkd.service"), files{
+	netplanOn = formattest.Installed("systemd-networkd.service").With(files{
 		"/usr/sbin/netplan": "", "/usr/libexec/netplan/generate": "",
 		"/usr/lib/systemd/system-generators/netplan": "-> /usr/libexec/netplan/generate",
 		"/var/lib/dpkg/status":                       "Package: netplan.io\nStatus: install ok installed\nVersion: 1.1.2-2\n",
 	})
 	netplanYAML  = files{"/etc/netplan/50-cloud-init.yaml": "network: {version: 2}\n"}
-	networkdOn   = enabled("systemd-networkd.service")
+	networkdOn   = formattest.Enabled("systemd-networkd.service")
 	networkdUnit = files{"/etc/systemd/network/20-wired.network": "[Match]\nName=en*\n"}
-	managerOn    = enabled("NetworkManager.service")
-	ifupdownOn   = with(enabled("networking.service"), files{"/etc/network/interfaces": "source interfaces.d/*\nauto lo\niface lo inet loopback\n"})
+	managerOn    = formattest.Enabled("NetworkManager.service")
+	ifupdownOn   = formattest.Enabled("networking.service").With(files{"/etc/network/interfaces": "source interfaces.d/*\nauto lo\niface lo inet loopback\n"})
 	stanza       = files{"/etc/network/interfaces.d/eno1": "iface eno1 inet dhcp\n"}
 	scriptsOn    = files{"/etc/sysconfig/network-scripts/ifup-eth": "", "/etc/rc.d/init.d/network": "", "/etc/rc.d/rc3.d/S10network": "-> ../init.d/network"}
 	firstBoot    = files{"/etc/machine-id": "uninitialized\n"}
-	archPresets  = with(installed("systemd-networkd.service"), installed("NetworkManager.service"), files{
+	archPresets  = formattest.Installed("systemd-networkd.service").With(formattest.Installed("NetworkManager.service"), files{
 		"/usr/lib/systemd/system-preset/90-systemd.preset": "# comment\nenable systemd-networkd.service\n",
 		"/usr/lib/systemd/system-preset/99-default.preset": "disable *\n",
 	})
@@ -70,7 +55,7 @@ func TestPick(t *testing.T) {
 		{"netplan beside an idle ifupdown", linux(t, netplanOn, netplanYAML, ifupdownOn), "netplan", "50-cloud-init.yaml"},
 		{"idle netplan beside ifupdown", linux(t, netplanOn, ifupdownOn, stanza), "ifupdown", "interfaces.d/eno1"},
 		{"idle netplan beside networkd", linux(t, netplanOn, networkdOn, networkdUnit), "networkd", "20-wired.network"},
-		{"Debian installer", linux(t, ifupdownOn, stanza, installed("systemd-networkd.service")), "ifupdown", "networking.service is enabled"},
+		{"Debian installer", linux(t, ifupdownOn, stanza, formattest.Installed("systemd-networkd.service")), "ifupdown", "networking.service is enabled"},
 		{"Debian before cloud-init", linux(t, ifupdownOn, firstBoot, archPresets), "ifupdown", "networking.service is enabled"},
 		{"Debian desktop", linux(t, ifupdownOn, managerOn), "networkmanager", "NetworkManager.service is enabled"},
 		{"ifupdown switched off", linux(t, ifupdownOn, stanza, networkdOn, files{"/etc/default/networking": "CONFIGURE_INTERFACES=no\n"}), "networkd", "enabled"},
@@ -118,10 +103,10 @@ func TestRefusals(t *testing.T) {
 		{"presets after the first boot", Auto, linux(t, archPresets), "networkd: systemd-networkd.service is installed but not enabled"},
 		{"two at work", Auto, linux(t, networkdOn, networkdUnit, ifupdownOn, stanza), "several would configure ports (networkd: systemd-networkd.service is enabled, with /etc/systemd/network/20-wired.network; ifupdown: "},
 		{"networkd against NetworkManager", Auto, linux(t, networkdOn, networkdUnit, managerOn), "several would configure ports"},
-		{"SUSE on wicked", Auto, linux(t, enabled("wicked.service"), installed("NetworkManager.service"), firstBoot), "managed by wicked.service"},
-		{"dhcpcd beside ifupdown", Auto, linux(t, ifupdownOn, enabled("dhcpcd.service")), "managed by dhcpcd.service"},
-		{"forced under NetworkManager", "networkd", linux(t, managerOn, installed("systemd-networkd.service")), "would take the ports from networkd"},
-		{"NetworkManager by preset", Auto, linux(t, ifupdownOn, installed("NetworkManager.service"), firstBoot), "would take the ports from ifupdown"},
+		{"SUSE on wicked", Auto, linux(t, formattest.Enabled("wicked.service"), formattest.Installed("NetworkManager.service"), firstBoot), "managed by wicked.service"},
+		{"dhcpcd beside ifupdown", Auto, linux(t, ifupdownOn, formattest.Enabled("dhcpcd.service")), "managed by dhcpcd.service"},
+		{"forced under NetworkManager", "networkd", linux(t, managerOn, formattest.Installed("systemd-networkd.service")), "would take the ports from networkd"},
+		{"NetworkManager by preset", Auto, linux(t, ifupdownOn, formattest.Installed("NetworkManager.service"), firstBoot), "would take the ports from ifupdown"},
 		{"forced and missing", "ifupdown", linux(t, networkdOn), "networking.service is not installed"},
 		{"NetworkManager forced and missing", "networkmanager", linux(t, networkdOn), "NetworkManager.service is not installed"},
 	} {

@@ -82,12 +82,7 @@ func leftOut(req format.Request) (warnings []string) {
 	if node := req.Node; node != nil && node.SetName != "" {
 		warnings = append(warnings, fmt.Sprintf("%s: the port is not renamed to %s, as Bottlerocket renames none; it is the primary link under the name that the OS gives it", node.Path(), node.SetName))
 	}
-	for _, l := range req.Network.Links {
-		if req.Network.VRFTable(l) != 0 && len(l.NameServers)+len(l.Search) > 0 {
-			warnings = append(warnings, l.Path()+".nameservers: not used, because Bottlerocket has one resolver, which is outside the VRF")
-		}
-	}
-	return warnings
+	return append(warnings, format.UnusedDNS(req.Network)...)
 }
 
 // renderUnits states the whole network. Its units sort before netdog's, which

@@ -62,7 +62,8 @@ func render(_ context.Context, req format.Request, img image.Image) (change.Set,
 	problems.Add(err)
 	script, err := boot.with(args)
 	problems.Add(err)
-	set.Write(firstbootFile, 0o644, script)
+	set.Files = append(set.Files, format.Edit(img, firstbootFile, script))
+	set.Notes = append(set.Notes, "the first boot's kernel arguments include "+strings.Join(append(args, forcePersist), " "))
 	return set, problems.Err()
 }
 

@@ -84,9 +84,9 @@ func TestRoutesOnly(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			var want change.Set
-			want.Write(firstbootFile, 0o644, script(test.want))
-			if diff := cmp.Diff(want.Files, set.Files); diff != "" {
+			// The image's arguments may hold a password, as in ignition.config.url.
+			want := []change.File{{Path: firstbootFile, Mode: 0o644, Content: []byte(script(test.want)), Secret: true}}
+			if diff := cmp.Diff(want, set.Files); diff != "" {
 				t.Error(diff)
 			}
 			if flagAlone := test.yaml == ""; flagAlone != (len(set.Warnings) > 0) {

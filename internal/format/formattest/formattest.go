@@ -12,6 +12,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"tinknet/internal/change"
+	"tinknet/internal/format"
 	"tinknet/internal/image"
 	"tinknet/internal/network"
 	"tinknet/internal/plan"
@@ -100,6 +101,16 @@ func open(t testing.TB, settings target.Settings, kind image.Kind) image.Image {
 		}
 	})
 	return opened.Image(change.ScopeAll)
+}
+
+// Render checks and renders a network, as a writer does.
+func Render(t testing.TB, f format.Format, n *network.Network, scope change.Scope, img image.Image) (change.Set, error) {
+	t.Helper()
+	req := format.Request{Network: n, Scope: scope}
+	if err := f.Check(req); err != nil {
+		return change.Set{}, err
+	}
+	return f.Render(t.Context(), req, img)
 }
 
 // Content returns what a set writes at a path, or "".

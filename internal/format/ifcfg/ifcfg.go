@@ -148,7 +148,7 @@ func globals(img image.Image, legacy bool) change.Set {
 	case legacy && !exists:
 		set.Write(path, 0o644, format.Header+"NETWORKING=yes\n")
 	case edited.String() != text:
-		set.Write(path, 0o644, edited.String())
+		set.Files = append(set.Files, format.Edit(img, path, edited.String()))
 		set.Notes = append(set.Notes, "commented out the settings in "+path+" that would override every link's")
 	}
 	return set

@@ -2,7 +2,6 @@ package ifcfg
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -10,10 +9,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"tinknet/internal/change"
-	"tinknet/internal/format"
 	"tinknet/internal/format/formattest"
+	"tinknet/internal/format/networkmanager"
 	"tinknet/internal/image"
-	"tinknet/internal/network"
 )
 
 const (
@@ -23,7 +21,7 @@ const (
 
 var bridged = fmt.Sprintf(port, "mtu: 1500") + "bridges: {br0: {interfaces: [port0], " + static + "parameters: {stp: false, priority: 4096}}}\n"
 
-type files = map[string]string
+type files = formattest.Files
 
 func scripts() files {
 	return files{
@@ -33,11 +31,7 @@ func scripts() files {
 }
 
 func daemon(version string) files {
-	const unit = "/usr/lib/systemd/system/NetworkManager.service"
-	return files{
-		unit: "", "/etc/systemd/system/multi-user.target.wants/NetworkManager.service": "-> " + unit,
-		"/usr/lib64/NetworkManager/" + version + "/": "",
-	}
+	return formattest.Enabled(networkmanager.Service).With(files{"/usr/lib64/NetworkManager/" + version + "/": ""})
 }
 
 func plugin(version string) files {
@@ -47,24 +41,12 @@ func plugin(version string) files {
 }
 
 func imageOf(t testing.TB, parts ...files) image.Image {
-	all := files{}
-	for _, part := range parts {
-		maps.Copy(all, part)
-	}
-	return formattest.Image(t, image.Linux, all)
-}
-
-func write(t testing.TB, n *network.Network, scope change.Scope, img image.Image) (change.Set, error) {
-	req := format.Request{Network: n, Scope: scope}
-	if err := Format().Check(req); err != nil {
-		return change.Set{}, err
-	}
-	return Format().Render(t.Context(), req, img)
+	return formattest.Image(t, image.Linux, files{}.With(parts...))
 }
 
 func writeAll(t *testing.T, yaml string, parts ...files) change.Set {
 	t.Helper()
-	set, err := write(t, formattest.Network(t, yaml), change.ScopeAll, imageOf(t, parts...))
+	set, err := formattest.Render(t, Format(), formattest.Network(t, yaml), change.ScopeAll, imageOf(t, parts...))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -100,7 +82,7 @@ func TestReader(t *testing.T) {
 			if got := Format().Detect(img); got.Enabled != test.preferred {
 				t.Errorf("detected %+v", got)
 			}
-			set, err := write(t, formattest.Network(t, fmt.Sprintf(port, static)), change.ScopeAll, img)
+			set, err := formattest.Render(t, Format(), formattest.Network(t, fmt.Sprintf(port, static)), change.ScopeAll, img)
 			if test.reader == "none" {
 				formattest.Refused(t, err, "the image cannot read ifcfg files")
 			} else if got := formattest.Content(set, Dir+"ifcfg-port0"); err != nil || strings.Contains(got, "NM_CONTROLLED=no") != (test.reader == "scripts") {
@@ -125,7 +107,7 @@ func TestRefusals(t *testing.T) {
 		{scripts(), bridged + "vlans: {vlan5: {id: 5, link: br0, dhcp4: true}}", "vlans.vlan5.link: the image's network-scripts cannot put a VLAN on a bridge"},
 		{scripts(), fmt.Sprintf(port, static) + "vlans: {vlan5: {id: 5, link: port0}, inner: {id: 6, link: vlan5, dhcp4: true}}", "cannot start this VLAN after vlan5; name it vlan6"},
 	} {
-		_, err := write(t, formattest.Network(t, test.yaml), change.ScopeAll, imageOf(t, test.image))
+		_, err := formattest.Render(t, Format(), formattest.Network(t, test.yaml), change.ScopeAll, imageOf(t, test.image))
 		formattest.Refused(t, err, test.want)
 	}
 }
@@ -235,7 +217,7 @@ func TestRoutesOnly(t *testing.T) {
 		{name: "a member", yaml: plain, image: files{Dir + "ifcfg-up": "DEVICE=bond0\nBRIDGE=br0\n"}, refusal: `makes it a member of "br0"`},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			set, err := write(t, formattest.Routes(t, test.yaml), change.ScopeRoutes, imageOf(t, plugin("1.40.0"), test.image))
+			set, err := formattest.Render(t, Format(), formattest.Routes(t, test.yaml), change.ScopeRoutes, imageOf(t, plugin("1.40.0"), test.image))
 			if test.refusal != "" {
 				formattest.Refused(t, err, test.refusal)
 			} else if got := formattest.Content(set, Dir+"route-up"); err != nil || got != test.want || len(set.Files) != 1 || len(set.Displace) != 0 {
@@ -268,7 +250,7 @@ func TestAddedRoutesMustReachTheirGateways(t *testing.T) {
 		for name, reader := range map[string]files{"scripts": scripts(), "plugin": plugin("1.40.0")} {
 			t.Run(test.name+"/"+name, func(t *testing.T) {
 				n := formattest.Routes(t, "bonds: {bond0: {routes: [{to: default, via: "+test.via+"}]}}")
-				_, err := write(t, n, change.ScopeRoutes, imageOf(t, reader, files{Dir + "ifcfg-bond0": far + test.vars}, test.more))
+				_, err := formattest.Render(t, Format(), n, change.ScopeRoutes, imageOf(t, reader, files{Dir + "ifcfg-bond0": far + test.vars}, test.more))
 				if !test.reached {
 					formattest.Refused(t, err, "bonds.bond0.routes[0].via: ", "is in none of the subnets that the image gives bond0")
 				} else if err != nil {

@@ -2,7 +2,6 @@ package ifupdown
 
 import (
 	"slices"
-	"strings"
 
 	"tinknet/internal/change"
 	"tinknet/internal/format"
@@ -65,20 +64,11 @@ func usesDHCP(l *network.Link) bool { return l.DHCP4.Enabled || l.DHCP6.Enabled 
 // keepNameServers deals with a DHCP client that rewrites resolv.conf, as each
 // does where there is no resolvconf.
 func keepNameServers(n *network.Network, client dhcpClient, img image.Image) (set change.Set) {
-	var lines, search []string
-	for _, l := range n.Links {
-		for _, server := range l.NameServers {
-			lines = append(lines, "nameserver "+server.String()+"\n")
-		}
-		search = append(search, l.Search...)
-	}
-	if len(search) > 0 {
-		lines = append(lines, "search "+strings.Join(search, " ")+"\n")
-	}
+	dns := format.SharedDNS(n)
 	switch {
-	case len(lines) == 0 || hasResolvconf(img) || !slices.ContainsFunc(n.Links, usesDHCP):
+	case len(dns.Servers)+len(dns.Search) == 0 || hasResolvconf(img) || !slices.ContainsFunc(n.Links, usesDHCP):
 	case client == dhcpcd:
-		set.Write("/etc/resolv.conf.head", 0o644, format.Header+strings.Join(slices.Compact(lines), ""))
+		set.Write("/etc/resolv.conf.head", 0o644, dns.ResolvConf())
 	default:
 		set.Warnings = []string{"name servers from DHCP will replace the stated ones; install resolvconf in the image to have both"}
 	}

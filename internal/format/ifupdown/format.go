@@ -21,11 +21,11 @@ import (
 // Service raises the links at boot.
 const Service = "networking.service"
 
-const (
-	mainFile = "/etc/network/interfaces"
-	// ourFile has no dot in its name, which source-directory would skip.
-	ourFile = "/etc/network/interfaces.d/tinknet"
-)
+// MainFile is where ifupdown starts to read.
+const MainFile = "/etc/network/interfaces"
+
+// ourFile has no dot in its name, which source-directory would skip.
+const ourFile = MainFile + ".d/tinknet"
 
 // Format returns the ifupdown format.
 func Format() format.Format {
@@ -79,10 +79,10 @@ func render(_ context.Context, req format.Request, img image.Image) (change.Set,
 		}
 	}
 	set.Write(ourFile, 0o644, interfaces(n, client))
-	if text, exists := img.Read(mainFile); !exists {
-		set.Write(mainFile, 0o644, format.Header+"\nauto lo\niface lo inet loopback\n\nsource "+ourFile+"\n")
-	} else if !slices.ContainsFunc(sourced(mainFile, text), matches(ourFile)) {
-		set.Write(mainFile, 0o644, strings.TrimRight(text, "\n")+"\n\nsource "+ourFile+"\n")
+	if text, exists := img.Read(MainFile); !exists {
+		set.Write(MainFile, 0o644, format.Header+"\nauto lo\niface lo inet loopback\n\nsource "+ourFile+"\n")
+	} else if !slices.ContainsFunc(sourced(MainFile, text), matches(ourFile)) {
+		set.Files = append(set.Files, format.Edit(img, MainFile, strings.TrimRight(text, "\n")+"\n\nsource "+ourFile+"\n"))
 	}
 	set.Add(keepNameServers(n, client, img))
 	for _, l := range n.Links {

@@ -1,7 +1,6 @@
 package ifupdown
 
 import (
-	"maps"
 	"net/netip"
 	"path"
 	"strings"
@@ -14,7 +13,7 @@ import (
 	"tinknet/internal/network"
 )
 
-type files = map[string]string
+type files = formattest.Files
 
 const (
 	wanted = "/etc/systemd/system/multi-user.target.wants/networking.service"
@@ -26,18 +25,14 @@ func debian(t *testing.T, more files, without ...string) image.Image {
 	t.Helper()
 	all := files{
 		"/lib/udev/rules.d/80-net-setup-link.rules": "", "/lib/systemd/system/" + Service: "", "/sbin/dhclient": "",
-		wanted: "-> /lib/systemd/system/" + Service, mainFile: "source /etc/network/interfaces.d/*\n",
+		wanted: "-> /lib/systemd/system/" + Service, MainFile: "source /etc/network/interfaces.d/*\n",
 	}
-	maps.Copy(all, more)
-	for _, path := range without {
-		delete(all, path)
-	}
-	return formattest.Image(t, image.Linux, all)
+	return formattest.Image(t, image.Linux, all.With(more).Without(without...))
 }
 
 func renderAll(t *testing.T, text string, img image.Image) (change.Set, error) {
 	t.Helper()
-	return Format().Render(t.Context(), format.Request{Network: formattest.Network(t, text), Scope: change.ScopeAll}, img)
+	return formattest.Render(t, Format(), formattest.Network(t, text), change.ScopeAll, img)
 }
 
 // written returns a file's content or a symlink's text.
@@ -92,11 +87,11 @@ func TestMainFileSourcesOurs(t *testing.T) {
 		"source /etc/network/interfaces.d/*.cfg\n":    "source /etc/network/interfaces.d/*.cfg" + line,
 		"# source interfaces.d/*":                     "# source interfaces.d/*" + line,
 	} {
-		if got := written(t, debian(t, files{mainFile: before}), mainFile); got != after {
+		if got := written(t, debian(t, files{MainFile: before}), MainFile); got != after {
 			t.Errorf("%q became %q, want %q", before, got, after)
 		}
 	}
-	if got := written(t, debian(t, nil, mainFile), mainFile); !strings.HasSuffix(got, "iface lo inet loopback"+line) {
+	if got := written(t, debian(t, nil, MainFile), MainFile); !strings.HasSuffix(got, "iface lo inet loopback"+line) {
 		t.Errorf("a new main file is %q", got)
 	}
 }
@@ -111,7 +106,11 @@ func TestDHCPIdentifiesByMAC(t *testing.T) {
 }
 
 func TestStatedNameServersOutliveALease(t *testing.T) {
-	const both = `ethernets: {eno1: {dhcp4: true, accept-ra: false, nameservers: {addresses: [192.0.2.53], search: [example.com]}}}`
+	const both = `ethernets:
+  eno1: {dhcp4: true, accept-ra: false, nameservers: {addresses: [192.0.2.53], search: [example.com]}}
+  eno2: {addresses: [198.51.100.10/24], nameservers: {addresses: [198.51.100.53]}}
+  eno3: {addresses: [203.0.113.10/24], nameservers: {addresses: [192.0.2.53], search: [example.com]}}
+vrfs: {blue: {table: 10, interfaces: [eno2]}}`
 	set, err := renderAll(t, both, debian(t, files{"/sbin/dhcpcd": ""}, "/sbin/dhclient"))
 	if got := formattest.Content(set, "/etc/resolv.conf.head"); err != nil || got != format.Header+"nameserver 192.0.2.53\nsearch example.com\n" {
 		t.Errorf("for dhcpcd, got %q, %v", got, err)
@@ -156,7 +155,7 @@ func TestRoutesOnly(t *testing.T) {
 	ip := network.IP{Routes: []network.Route{{To: netip.MustParsePrefix("198.51.100.0/24"), Via: netip.MustParseAddr("192.0.2.1")}}}
 	renderRoutes := func(l network.Link, img image.Image) (change.Set, error) {
 		l.IP = ip
-		return Format().Render(t.Context(), format.Request{Network: network.New([]*network.Link{&l}), Scope: change.ScopeRoutes}, img)
+		return formattest.Render(t, Format(), network.New([]*network.Link{&l}), change.ScopeRoutes, img)
 	}
 	bond := network.Link{ID: "bond0", Kind: network.Bond}
 	set, err := renderRoutes(bond, debian(t, nil))
@@ -176,7 +175,7 @@ func TestRoutesOnly(t *testing.T) {
 func FuzzSourced(f *testing.F) {
 	f.Add("source interfaces.d/*\r\nsource-directory /etc/x/\nsource\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, pattern := range sourced(mainFile, text) {
+		for _, pattern := range sourced(MainFile, text) {
 			if !path.IsAbs(pattern) {
 				t.Errorf("%q is relative", pattern)
 			}

@@ -34,19 +34,30 @@ func matches(file string) func(pattern string) bool {
 	}
 }
 
-// Configured returns a file of the image in which ifupdown configures some link
-// other than the loopback, or "".
-func Configured(img image.Image) string {
-	files := []string{mainFile}
-	text, _ := img.Read(mainFile)
-	for _, pattern := range sourced(mainFile, text) {
-		for _, name := range img.List(path.Dir(pattern)) {
-			if file := path.Join(path.Dir(pattern), name); matches(file)(pattern) {
-				files = append(files, file)
+// Files returns the image's main file, and those that it includes at any depth.
+func Files(img image.Image) []string {
+	files, seen := []string{MainFile}, map[string]bool{MainFile: true}
+	for i := 0; i < len(files); i++ { // the list grows
+		text, _ := img.Read(files[i])
+		for _, pattern := range sourced(files[i], text) {
+			for _, name := range img.List(path.Dir(pattern)) {
+				file := path.Join(path.Dir(pattern), name)
+				if seen[file] || !matches(file)(pattern) {
+					continue
+				}
+				if info := img.Stat(file); info != nil && info.Mode().IsRegular() {
+					files, seen[file] = append(files, file), true
+				}
 			}
 		}
 	}
-	for _, file := range files {
+	return files
+}
+
+// Configured returns a file of the image in which ifupdown configures some link
+// other than the loopback, or "".
+func Configured(img image.Image) string {
+	for _, file := range Files(img) {
 		text, _ := img.Read(file)
 		for line := range strings.Lines(text) {
 			if words := strings.Fields(line); len(words) > 1 && words[0] == "iface" && words[1] != "lo" {

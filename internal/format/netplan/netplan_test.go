@@ -1,7 +1,6 @@
 package netplan_test
 
 import (
-	"maps"
 	"strings"
 	"testing"
 
@@ -13,9 +12,8 @@ import (
 )
 
 func withNetplan(t *testing.T, version string, more map[string]string) image.Image {
-	files := map[string]string{"/var/lib/dpkg/status": "Package: netplan.io\nStatus: install ok installed\nVersion: " + version + "\n"}
-	maps.Copy(files, more)
-	return formattest.Image(t, image.Linux, files)
+	files := formattest.Files{"/var/lib/dpkg/status": "Package: netplan.io\nStatus: install ok installed\nVersion: " + version + "\n"}
+	return formattest.Image(t, image.Linux, files.With(more))
 }
 
 func render(t *testing.T, layer string, img image.Image) (change.Set, error) {

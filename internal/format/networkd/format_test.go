@@ -1,7 +1,6 @@
 package networkd
 
 import (
-	"maps"
 	"net/netip"
 	"testing"
 
@@ -14,7 +13,7 @@ import (
 	"tinknet/internal/network"
 )
 
-type files = map[string]string
+type files = formattest.Files
 
 const (
 	wanted  = "/etc/systemd/system/multi-user.target.wants/systemd-networkd.service"
@@ -30,16 +29,12 @@ func debian(t *testing.T, more files, without ...string) image.Image {
 		"/usr/lib/systemd/system/" + Service: "", "/usr/lib/systemd/system/" + waitOnline: "",
 		wanted: "-> /usr/lib/systemd/system/" + Service,
 	}
-	maps.Copy(all, more)
-	for _, path := range without {
-		delete(all, path)
-	}
-	return formattest.Image(t, image.Linux, all)
+	return formattest.Image(t, image.Linux, all.With(more).Without(without...))
 }
 
 func renderAll(t *testing.T, text string, img image.Image) (change.Set, error) {
 	t.Helper()
-	return Format().Render(t.Context(), format.Request{Network: formattest.Network(t, text), Scope: change.ScopeAll}, img)
+	return formattest.Render(t, Format(), formattest.Network(t, text), change.ScopeAll, img)
 }
 
 func TestGolden(t *testing.T) {
@@ -173,7 +168,7 @@ func TestRoutesOnly(t *testing.T) {
 		"not enabled":          {link: bond, img: debian(t, files{own: near}, wanted), refusal: "does not own"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			set, err := Format().Render(t.Context(), format.Request{Network: network.New([]*network.Link{c.link}), Scope: change.ScopeRoutes}, c.img)
+			set, err := formattest.Render(t, Format(), network.New([]*network.Link{c.link}), change.ScopeRoutes, c.img)
 			if c.refusal != "" {
 				formattest.Refused(t, err, c.refusal)
 				return

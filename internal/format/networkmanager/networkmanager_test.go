@@ -2,7 +2,6 @@ package networkmanager_test
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -10,7 +9,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"tinknet/internal/change"
-	"tinknet/internal/format"
 	"tinknet/internal/format/formattest"
 	"tinknet/internal/format/networkmanager"
 	"tinknet/internal/image"
@@ -27,18 +25,13 @@ const (
 
 // rhel is an image that runs a version of NetworkManager.
 func rhel(t testing.TB, version string, more map[string]string) image.Image {
-	files := map[string]string{unit: "", wanted: "-> " + unit, "/usr/lib64/NetworkManager/" + version + "/": ""}
-	maps.Copy(files, more)
-	return formattest.Image(t, image.Linux, files)
-}
-
-func render(t testing.TB, n *network.Network, scope change.Scope, img image.Image) (change.Set, error) {
-	return networkmanager.Format().Render(t.Context(), format.Request{Network: n, Scope: scope}, img)
+	plugins := formattest.Files{"/usr/lib64/NetworkManager/" + version + "/": ""}
+	return formattest.Image(t, image.Linux, formattest.Enabled(networkmanager.Service).With(plugins, more))
 }
 
 func renderAll(t *testing.T, yaml string, img image.Image) change.Set {
 	t.Helper()
-	set, err := render(t, formattest.Network(t, yaml), change.ScopeAll, img)
+	set, err := formattest.Render(t, networkmanager.Format(), formattest.Network(t, yaml), change.ScopeAll, img)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -102,7 +95,7 @@ func TestRefusals(t *testing.T) {
 		{"1.46.0", fmt.Sprintf(port, `addresses: ["2001:db8::10/64"], nameservers: {addresses: [192.0.2.53]}`),
 			"ethernets.port0.nameservers.addresses: NetworkManager takes the name server 192.0.2.53 only on a link with an address of that family"},
 	} {
-		_, err := render(t, formattest.Network(t, test.yaml), change.ScopeAll, rhel(t, test.version, nil))
+		_, err := formattest.Render(t, networkmanager.Format(), formattest.Network(t, test.yaml), change.ScopeAll, rhel(t, test.version, nil))
 		formattest.Refused(t, err, test.want)
 	}
 }
@@ -156,7 +149,7 @@ func TestTheDaemonMustRun(t *testing.T) {
 	if !slices.ContainsFunc(set.Files, func(f change.File) bool { return f.Path == wanted && f.LinkTo == unit }) {
 		t.Errorf("it is not enabled: %q", set.Notes)
 	}
-	_, err := render(t, formattest.Network(t, yaml), change.ScopeAll, formattest.Image(t, image.Linux, nil))
+	_, err := formattest.Render(t, networkmanager.Format(), formattest.Network(t, yaml), change.ScopeAll, formattest.Image(t, image.Linux, nil))
 	formattest.Refused(t, err, "the image cannot run the networkmanager format: NetworkManager.service is not installed")
 }
 
@@ -167,13 +160,13 @@ func TestRoutesOnly(t *testing.T) {
 	}
 	n := formattest.Routes(t, `bonds: {bond0: {routes: [{to: 10.0.0.0/8, via: 198.51.100.1, table: 9}, {to: 198.51.100.1/32, scope: link}]}}
 `+fmt.Sprintf(port, `routes: [{to: "2001:db8:1::/48", via: "2001:db8::1", metric: 5}]`))
-	set, err := render(t, n, change.ScopeRoutes, rhel(t, "1.46.0", ready))
+	set, err := formattest.Render(t, networkmanager.Format(), n, change.ScopeRoutes, rhel(t, "1.46.0", ready))
 	if err != nil {
 		t.Fatal(err)
 	}
 	formattest.Golden(t, "routes", set)
 
-	_, err = render(t, n, change.ScopeRoutes, rhel(t, "1.46.0", nil))
+	_, err = formattest.Render(t, networkmanager.Format(), n, change.ScopeRoutes, rhel(t, "1.46.0", nil))
 	formattest.Refused(t, err, "with ip, which the image lacks", "NetworkManager-dispatcher.service is not enabled")
 }
 

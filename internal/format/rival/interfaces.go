@@ -5,22 +5,23 @@ import (
 	"strings"
 
 	"tinknet/internal/change"
+	"tinknet/internal/format/ifupdown"
 	"tinknet/internal/image"
 )
 
-// interfacesFile is ifupdown's main file. It always stays, for its source lines.
-const interfacesFile = "/etc/network/interfaces"
-
 func interfacesSources(img image.Image, set *change.Set) []*source {
 	var sources []*source
-	if text, ok := img.Read(interfacesFile); ok {
-		// The ifupdown format may have added a source line.
-		if i := slices.IndexFunc(set.Files, func(f change.File) bool { return f.Path == interfacesFile }); i >= 0 {
-			text = string(set.Files[i].Content)
+	for _, path := range ifupdown.Files(img) {
+		text, exists := img.Read(path)
+		if !exists {
+			continue
 		}
-		sources = append(sources, interfacesSource(interfacesFile, text))
-	}
-	for path, text := range filesIn(img, interfacesFile+".d/", "*") {
+		if path == ifupdown.MainFile {
+			// The ifupdown format may have added a source line.
+			if i := slices.IndexFunc(set.Files, func(f change.File) bool { return f.Path == path }); i >= 0 {
+				text = string(set.Files[i].Content)
+			}
+		}
 		sources = append(sources, interfacesSource(path, text))
 	}
 	return sources

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"tinknet/internal/change"
+	"tinknet/internal/format"
+	"tinknet/internal/format/ifupdown"
 	"tinknet/internal/image"
 	"tinknet/internal/network"
 )
@@ -66,11 +68,11 @@ func Clear(set *change.Set, n *network.Network, img image.Image) {
 		}
 		i, replaced := written[s.path]
 		switch {
-		case replaced && s.path == interfacesFile:
+		case replaced && s.path == ifupdown.MainFile:
 			set.Files[i].Content = []byte(remainder)
 		case replaced:
-		case remainder != "" || s.path == interfacesFile:
-			set.Files = append(set.Files, change.File{Path: s.path, Mode: img.Stat(s.path).Mode().Perm(), Content: []byte(remainder), Secret: true})
+		case remainder != "" || s.path == ifupdown.MainFile: // it stays, for its source lines
+			set.Files = append(set.Files, format.Edit(img, s.path, remainder))
 			set.Notes = append(set.Notes, fmt.Sprintf("%s keeps only what does not compete for this machine's ports", s.path))
 		default:
 			set.Displace = append(set.Displace, s.path)

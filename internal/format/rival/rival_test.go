@@ -109,14 +109,27 @@ func TestOtherStacks(t *testing.T) {
 	})
 }
 
+func TestOnlyWhatIfupdownReadsCompetes(t *testing.T) {
+	const stanza = "auto eno1\niface eno1 inet dhcp\n"
+	check(t, bond(t), map[string]file{
+		"/etc/network/interfaces":          {"source site/*\n", stays},
+		"/etc/network/site/eno1":           {stanza, gone},
+		"/etc/network/site/more":           {"source /srv/net/*.cfg\nsource ../interfaces\n", stays},
+		"/etc/network/site/folder/":        {"", stays},
+		"/srv/net/eno1.cfg":                {stanza, gone},
+		"/etc/network/interfaces.d/unread": {stanza, stays},
+	})
+}
+
 // Whatever an image's files hold, what is left of them no longer competes.
 func FuzzClear(f *testing.F) {
 	f.Add("auto eth0 lo\niface eth0 inet dhcp\n  bond-master \\\n b\niface lo inet loopback\n")
 	f.Add("network: {ethernets: {eth0: {}}, bridges: {b: {}}}")
 	f.Add("[Match]\nName=e[\nDEVICE=eth0\n")
+	f.Add(`ATTR{address}=="` + ours + `", NAME="wan"` + "\n[Match]\nMACAddress=" + ours + "\n[Link]\nName=lan0\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		files := map[string]string{}
-		for _, path := range []string{"/etc/netplan/a.yaml", "/etc/network/interfaces", units + "a.network", keyfiles + "a", scripts + "ifcfg-a"} {
+		for _, path := range []string{"/etc/netplan/a.yaml", "/etc/network/interfaces", units + "a.network", keyfiles + "a", scripts + "ifcfg-a", units + "a.link", "/etc/udev/rules.d/a.rules"} {
 			files[path] = "\n" + text
 		}
 		var first, second change.Set

@@ -271,3 +271,22 @@ func FuzzParseFile(f *testing.F) {
 		}
 	})
 }
+
+// FuzzParseSettings holds that typed settings are written as valid user data.
+func FuzzParseSettings(f *testing.F) {
+	f.Add(cluster)
+	f.Add("Kubernetes = {Max_Pods = '110', node-taints.a = ':noschedule'}\nkernel.sysctl.a.b = 1\npki.a.data = ''")
+	f.Fuzz(func(t *testing.T, text string) {
+		document, err := typed(text)
+		if err != nil {
+			return
+		}
+		written, err := document.TOML()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := ParseFile("FILE", string(written)); err != nil && !strings.Contains(err.Error(), "limit") {
+			t.Errorf("%v in:\n%s", err, written)
+		}
+	})
+}
