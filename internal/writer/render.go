@@ -47,27 +47,18 @@ func (r *run) render(ctx context.Context, f format.Format, p *plan.Plan, img ima
 
 // resolvConf is for an image where nothing manages DNS.
 func resolvConf(n *network.Network) change.Set {
-	var set change.Set
+	set := change.Set{Warnings: format.UnusedDNS(n)}
 	dns := format.SharedDNS(n)
-	servers, search := dns.Servers, dns.Search
-	if len(servers) == 0 {
-		if len(search) > 0 {
+	if len(dns.Servers) == 0 {
+		if len(dns.Search) > 0 {
 			set.Warnings = append(set.Warnings, "the search domains have no effect: nothing in the image manages DNS, and there is no name server to write to /etc/resolv.conf")
 		}
 		return set
 	}
-	var text strings.Builder
-	text.WriteString(format.Header)
-	for _, server := range servers {
-		fmt.Fprintln(&text, "nameserver", server)
-	}
-	if len(search) > 0 {
-		fmt.Fprintln(&text, "search", strings.Join(search, " "))
-	}
-	set.Write("/etc/resolv.conf", 0o644, text.String())
+	set.Write("/etc/resolv.conf", 0o644, dns.ResolvConf())
 	set.Notes = append(set.Notes, "nothing in the image manages DNS, so /etc/resolv.conf is written")
-	if len(servers) > 3 {
-		set.Warnings = append(set.Warnings, fmt.Sprintf("the C library asks only the first 3 of the %d name servers in /etc/resolv.conf", len(servers)))
+	if len(dns.Servers) > 3 {
+		set.Warnings = append(set.Warnings, fmt.Sprintf("the C library asks only the first 3 of the %d name servers in /etc/resolv.conf", len(dns.Servers)))
 	}
 	return set
 }

@@ -8,12 +8,14 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"tinknet/internal/action"
+	"tinknet/internal/format"
 	"tinknet/internal/format/formattest"
 	"tinknet/internal/format/netplan"
 	"tinknet/internal/image"
@@ -154,6 +156,17 @@ func TestOutlastsALaterCloudConfig(t *testing.T) {
 	succeed(t, bondExample, "DEST_ROOT="+root)
 	if got := contents(t, root)["/etc/cloud/cloud.cfg.d/99_net_tinknet.cfg"]; !strings.Contains(got, "config: disabled") {
 		t.Errorf("no file that sorts after the image's: %q", got)
+	}
+}
+
+func TestWarnsOfDNSThatResolvConfCannotHold(t *testing.T) {
+	root := ubuntu(t, map[string]string{"/var/lib/dpkg/status": "Package: netplan.io\nStatus: install ok installed\nVersion: 1.0\n\n"})
+	log := succeed(t, bondExample, "DEST_ROOT="+root, `NETWORK_CONFIG=
+vlans: {tenant: {id: 5, link: bond0, addresses: [198.51.100.2/24], nameservers: {addresses: [198.51.100.53]}}}
+vrfs: {red: {table: 7, interfaces: [tenant]}}`)
+	warned := regexp.MustCompile(`(?m)^warning: .*tenant.*VRF`).MatchString(log)
+	if got := contents(t, root)["/etc/resolv.conf"]; !warned || got != "644 "+format.Header+"nameserver 192.0.2.53\n" {
+		t.Errorf("resolv.conf is %q after:\n%s", got, log)
 	}
 }
 
