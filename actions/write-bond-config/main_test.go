@@ -1,8 +1,6 @@
 package main
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"strings"
 	"testing"
@@ -39,28 +37,19 @@ func installer(t *testing.T, services ...string) string {
 	return formattest.Root(t, image.Linux, files)
 }
 
-func read(t *testing.T, path string) string {
-	t.Helper()
-	content, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(content)
-}
-
 func TestWritesForTheEnabledStack(t *testing.T) {
 	root := installer(t, "networking.service")
 	if log := run(t, action.ExitDone, "DEST_ROOT="+root); !strings.Contains(log, "networking.service is enabled") {
 		t.Errorf("the log gives no reason:\n%s", log)
 	}
+	first := formattest.Snapshot(t, root)
 	// The main file needs two edits: our line added, and the competing stanza removed.
-	first := read(t, root+mainFile)
-	if !strings.Contains(first, "\nsource /etc/network/interfaces.d/tinknet\n") || strings.Contains(first, "\niface eno1") {
-		t.Errorf("the main file is:\n%s", first)
+	if main := first[mainFile]; !strings.Contains(main, "\nsource /etc/network/interfaces.d/tinknet\n") || strings.Contains(main, "\niface eno1") {
+		t.Errorf("the main file is:\n%s", main)
 	}
 	run(t, action.ExitDone, "DEST_ROOT="+root)
-	if diff := cmp.Diff(first, read(t, root+mainFile)); diff != "" {
-		t.Errorf("a second run changed the main file:\n%s", diff)
+	if diff := cmp.Diff(first, formattest.Snapshot(t, root)); diff != "" {
+		t.Errorf("a second run changed files:\n%s", diff)
 	}
 }
 
@@ -80,12 +69,12 @@ func TestAnEditedFileStaysPrivate(t *testing.T) {
 
 func TestRefusesWhereItCannotTell(t *testing.T) {
 	root := installer(t, "networking.service", "NetworkManager.service")
+	before := formattest.Snapshot(t, root)
 	if log := run(t, action.ExitRefused, "DEST_ROOT="+root); !strings.Contains(log, "several would configure ports") {
 		t.Errorf("the log is:\n%s", log)
 	}
-	// A commit of any format starts with its record.
-	if _, err := os.Stat(root + "/var"); !errors.Is(err, fs.ErrNotExist) || read(t, root+mainFile) != stanzas {
-		t.Errorf("a refusal changed files: %v", err)
+	if diff := cmp.Diff(before, formattest.Snapshot(t, root)); diff != "" {
+		t.Errorf("a refusal changed files:\n%s", diff)
 	}
 }
 
