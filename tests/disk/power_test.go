@@ -5,6 +5,7 @@ package disk_test
 import (
 	"fmt"
 	"maps"
+	"strings"
 	"testing"
 
 	"tinknet/tests/lab"
@@ -50,11 +51,11 @@ func TestPowerCut(t *testing.T) {
 func holdInNode(t *testing.T, node *lab.Node, j job, renames int) {
 	t.Helper()
 	node.Copy(t, lab.Build(t, "./tests/disk/hold"), "/tmp/hold")
-	script := "mkfifo /tmp/said\n"
+	var script strings.Builder
 	for key, value := range j.env {
 		node.WriteFile(t, "/tmp/"+key, []byte(value), 0o644)
-		script += fmt.Sprintf("export %s=\"$(cat /tmp/%[1]s)\"\n", key)
+		fmt.Fprintf(&script, "export %s=\"$(cat /tmp/%[1]s)\"\n", key)
 	}
-	script += fmt.Sprintf("/tmp/hold %d %s >/tmp/said 2>&1 &\nsed '/^held$/q' /tmp/said", renames, node.Install(t, j.action))
-	same(t, "held\n", node.Run(t, script))
+	fmt.Fprintf(&script, "mkfifo /tmp/said\n/tmp/hold %d %s >/tmp/said 2>&1 &\nsed '/^held$/q' /tmp/said", renames, node.Install(t, j.action))
+	same(t, "held\n", node.Run(t, script.String()))
 }
