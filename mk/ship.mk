@@ -48,7 +48,7 @@ $(PUSHES): push-%: images
 dist:
 	rm -rf dist
 	set -e; for name in $(ARCHIVES); do \
-		GOOS=linux GOARCH=$${name##*-} $(GO_BUILD) -gcflags=all=-l -o dist/$$name/bin/ $(addprefix ./actions/,$(ACTIONS)); \
+		GOOS=linux GOARCH=$${name##*-} $(GO_BUILD) -o dist/$$name/bin/ $(addprefix ./actions/,$(ACTIONS)); \
 		tar --create --file dist/$$name.tar --format=ustar --sort=name --mtime=@$(SOURCE_DATE_EPOCH) \
 			--owner=0 --group=0 --numeric-owner --mode=u=rwX,go=rX,a-s --transform "s,^,$$name/," \
 			LICENSE README.md $(ACTIONS:%=actions/%/README.md) docs hardware templates -C dist/$$name bin; \
