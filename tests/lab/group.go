@@ -21,7 +21,11 @@ const (
 	Fallback
 	// Strict ports pass nothing without a partner.
 	Strict
+	// PromptFallback is Fallback with no timer: it resumes as soon as the partner says that it is leaving.
+	PromptFallback
 )
+
+func (l LAG) fallsBack() bool { return l == Fallback || l == PromptFallback }
 
 // Group is switch ports that are configured alike. A LAG's link is lag<first port>.
 type Group struct {
@@ -90,7 +94,7 @@ func (g Group) mtu() int { return cmp.Or(g.MTU, 1500) }
 func (g Group) remove(c *commands) {
 	for _, port := range g.Ports {
 		c.ip.addf("link set swp%d down nomaster", port)
-		if g.LAG == Fallback {
+		if g.LAG.fallsBack() {
 			c.ip.addf("link del solo%d", port)
 			c.tc.addf("qdisc del dev swp%d clsact", port)
 		}
@@ -122,7 +126,7 @@ func (g Group) addPorts(c *commands) {
 // Linux bond with no partner forwards on one port of its own choice. For fallback, each member is
 // meanwhile patched around the bond, through a veth pair whose far end is a port of the bridge.
 func (g Group) addLAG(c *commands) wire.Gate {
-	gate := wire.Gate{Bond: g.bond()}
+	gate := wire.Gate{Bond: g.bond(), Prompt: g.LAG == PromptFallback}
 	c.ip.addf("link add %s type bond mode 802.3ad miimon 100 lacp_rate fast xmit_hash_policy layer3+4 "+
 		"ad_actor_system %s ad_user_port_key %d", gate.Bond, SwitchMAC, g.Ports[0])
 	c.tc.addf("qdisc add dev %s clsact", gate.Bond)
@@ -140,7 +144,7 @@ func (g Group) addLAG(c *commands) wire.Gate {
 		member := fmt.Sprintf("swp%d", port)
 		gate.Members = append(gate.Members, member)
 		c.ip.addf("link set %s master %s", member, gate.Bond)
-		if g.LAG != Fallback {
+		if !g.LAG.fallsBack() {
 			continue
 		}
 		solo, patch := fmt.Sprintf("solo%d", port), fmt.Sprintf("patch%d", port)

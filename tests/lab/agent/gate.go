@@ -44,7 +44,7 @@ func (a *Agent) watch() {
 }
 
 func (g *gate) update() {
-	partnered := slices.ContainsFunc(g.Members, hearsPartner)
+	partnered := slices.ContainsFunc(g.Members, g.hearsPartner)
 	if partnered == g.partnered {
 		return
 	}
@@ -61,12 +61,18 @@ func (g *gate) update() {
 	}
 }
 
-// hearsPartner is true from a port's first LACPDU until six seconds after its last.
-func hearsPartner(port string) bool {
-	const defaulted = 0x40
+// hearsPartner is true from a port's first LACPDU until six seconds after its last, or for a prompt
+// gate until its partner leaves.
+func (g *gate) hearsPartner(port string) bool {
+	const aggregatable, defaulted = 0x04, 0x40
 	read := func(name string) string {
 		text, _ := os.ReadFile("/sys/class/net/" + port + "/bonding_slave/" + name)
 		return strings.TrimSpace(string(text))
+	}
+	if g.Prompt {
+		if partner, _ := strconv.Atoi(read("ad_partner_oper_port_state")); partner&aggregatable == 0 {
+			return false
+		}
 	}
 	state, err := strconv.Atoi(read("ad_actor_oper_port_state"))
 	return err == nil && state&defaulted == 0 && read("mii_status") == "up"

@@ -30,8 +30,10 @@ type File struct {
 
 // Gate runs one shell script when a bond gains an LACP partner, and another when it loses it.
 type Gate struct {
-	Bond      string
-	Members   []string
+	Bond    string
+	Members []string
+	// Prompt counts a partner as lost as soon as it says that it is leaving.
+	Prompt    bool
 	OnPartner string
 	OnAlone   string
 }
