@@ -95,7 +95,7 @@ func (y *layout) leasedBond() error {
 			l = y.before.Link(l.Parent)
 		}
 		if address.Valid > 0 && address.Prefix.Addr().Is4() && l != nil && l.Kind == network.Bond && !y.want.Keeps(*l) {
-			return problem.Refuse("the hook has its lease on %s %v, and its DHCP client would not survive a bond with another name or other options; make bond= on the kernel command line and the planned bond agree",
+			return problem.Refuse("the hook has its lease on %s %v, and its DHCP client would not survive a new bond in its place; make bond= on the kernel command line and the planned bond agree in name and mode, and outside 802.3ad in all options",
 				l.Name, l.Bond.Kernel())
 		}
 	}

@@ -47,8 +47,9 @@ func newLayout(n *network.Network, ports map[string]*nic.Port, now kernel.State)
 	for _, l := range n.Links {
 		y.addIP(l, now)
 	}
+	// Ports' names too: a restore that is killed can leave an empty bond under one.
 	for _, l := range y.want.Links {
-		if l.Kind != network.Ethernet && !slices.Contains(y.scope.Devices, l.Name) {
+		if !slices.Contains(y.scope.Devices, l.Name) {
 			y.scope.Devices = append(y.scope.Devices, l.Name)
 		}
 	}

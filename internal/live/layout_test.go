@@ -185,6 +185,10 @@ func TestABondWithALeaseIsNotRemade(t *testing.T) {
 		t.Errorf("the same bond: %v", err)
 	}
 	planned.LACPRate = network.LACPFast
+	if _, err := fitted(t, text, booted(planned)); err != nil {
+		t.Errorf("options that change in place: %v", err)
+	}
+	planned.Mode, planned.LACPRate = network.BalanceXOR, ""
 	_, err := fitted(t, text, booted(planned))
-	formattest.Refused(t, err, "the hook has its lease on bond0 [mode=802.3ad miimon=100 lacp_rate=fast]")
+	formattest.Refused(t, err, "the hook has its lease on bond0 [mode=balance-xor miimon=100]")
 }

@@ -27,6 +27,8 @@ func (p proof) run(ctx context.Context, v *verdict) error {
 	if err != nil {
 		return err
 	}
+	// A DHCP client takes its address away while its link flaps.
+	state.Addresses = append(state.Addresses, p.want.Addresses...)
 	gateways := p.gateways(state, v)
 	for {
 		var links verdict
@@ -36,8 +38,10 @@ func (p proof) run(ctx context.Context, v *verdict) error {
 		}
 		open := slices.DeleteFunc(slices.Clone(gateways), func(g *gateway) bool { return !ready[base(state, g.link).Name] })
 		// The links were judged after the last probe, so none has failed unseen.
-		done := len(links.Failed) == 0 && !slices.ContainsFunc(open, func(g *gateway) bool { return !g.settled() })
-		if done || ctx.Err() != nil {
+		done := func() bool {
+			return len(links.Failed) == 0 && !slices.ContainsFunc(open, func(g *gateway) bool { return !g.settled() })
+		}
+		if done() || ctx.Err() != nil {
 			v.add(links)
 			for _, g := range gateways {
 				switch {
@@ -56,7 +60,9 @@ func (p proof) run(ctx context.Context, v *verdict) error {
 				g.try(p.prober)
 			}
 		}
-		pause(ctx)
+		if !done() {
+			pause(ctx)
+		}
 	}
 }
 

@@ -3,8 +3,10 @@
 package apply
 
 import (
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"tinknet/tests/lab"
 )
@@ -95,8 +97,21 @@ ping -c 1 -w 60 203.0.113.129`)
 	})
 	check("a run after SIGKILL", nil, func(t *testing.T) {
 		h.Run(t, command(lab.Env{"DEADLINE": "200s"})+started+"kill -KILL $!; wait $! || test -e /sys/class/net/bond0")
+		h.overflowDHCPCD(t, "bond0")
 		says(t, h.apply(t, lab.Env{"BOND_MODE": "active-backup"}).OK(t),
 			"an earlier run was killed", "all have carrier", "unchecked: bond0: in mode active-backup")
+	})
+	// With a record of _ens9 left, dhcpcd would remove and add ens9 at each event, and never log this.
+	check("dhcpcd follows the ports again", nil, func(t *testing.T) {
+		const losses = "$(grep -c '^ens9: carrier lost' /run/dhcpcd.log || :)"
+		earlier := strings.TrimSpace(h.Run(t, "echo "+losses))
+		lab.Eventually(t, func() error {
+			h.Unplug(t, 1)
+			h.WaitFor(t, "grep down /sys/class/net/ens9/operstate")
+			h.Plug(t, 1)
+			h.WaitFor(t, "grep up /sys/class/net/ens9/operstate")
+			return h.Check(t, "test "+losses+" -gt "+earlier)
+		})
 	})
 	check("different LAGs", []lab.Group{lag(lab.Fallback, 1), lag(lab.Fallback, 2)}, func(t *testing.T) {
 		h.fails(t, nil, port0+" and "+port1+" are in different LAGs")
@@ -144,7 +159,22 @@ ping -c 1 -w 60 203.0.113.129`)
 // BenchmarkCheck times a passing check from start to exit, with the switch's return to fallback.
 func BenchmarkCheck(b *testing.B) {
 	h := bootWithFallback(b)
-	for b.Loop() {
-		h.Run(b, command(nil))
+	for name, kind := range map[string]lab.LAG{"fallback at once": lab.PromptFallback, "fallback after 6 s": lab.Fallback} {
+		b.Run(name, func(b *testing.B) {
+			h.sw.Regroup(b, lag(kind, 1, 2))
+			h.Reaches(b, lab.Ping{To: "192.0.2.1"})
+			before := h.settled(b)
+			var times []time.Duration
+			for range 5 {
+				start := time.Now()
+				h.Run(b, command(nil))
+				times = append(times, time.Since(start))
+				h.unchanged(b, before)
+			}
+			slices.Sort(times)
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(times[len(times)/2].Seconds(), "s-median")
+			b.ReportMetric(times[len(times)-1].Seconds(), "s-worst")
+		})
 	}
 }

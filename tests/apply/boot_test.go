@@ -77,28 +77,56 @@ for port in eth0 eth1; do ip link set $port down; done`)
 		h.unchanged(t, before)
 		sw.Run(t, "tc qdisc del dev swp2 clsact")
 
-		// Other options would need a new bond, which dhcpcd may never find.
-		refused := h.apply(t, lab.Env{"BOND_OPTIONS": "xmit_hash_policy=layer2+3 updelay=200"})
+		// Options change in place, some of them only while the bond is down.
+		const options = "grep -E 'Hash|Delay|LACP rate|Min links' /proc/net/bonding/bond0"
+		booted := h.Run(t, options)
+		retuned := lab.Env{"BOND_OPTIONS": "xmit_hash_policy=layer2 updelay=200 lacp_rate=slow min_links=2"}
+		h.apply(t, retuned).OK(t)
+		h.unchanged(t, before)
+		if now := h.Run(t, options); now != booted {
+			t.Errorf("the bond has\n%swhere it had\n%s", now, booted)
+		}
+
+		// Another mode would need a new bond, which dhcpcd may never find.
+		refused := h.apply(t, lab.Env{"BOND_MODE": "active-backup"})
 		if refused.Code != 2 {
 			t.Errorf("exit %d, want 2", refused.Code)
 		}
 		says(t, refused.LastLine(), "the hook has its lease on bond0")
 		h.unchanged(t, before)
+
+		retuned["APPLY"] = "keep"
+		h.apply(t, retuned).OK(t)
+		says(t, h.Run(t, options), "Policy: layer2 (0)", "Up Delay (ms): 200", "LACP rate: slow", "Min links: 2")
+		h.stillConnected(t)
+		h.WaitFor(t, "grep 203.0.113.5 /etc/resolv.conf")
 	})
 
-	t.Run("members by MAC, a VLAN and a dead cable", func(t *testing.T) {
+	t.Run("members by MAC, a VLAN and a switch that comes late", func(t *testing.T) {
 		h := powerOn(t, sw, "vlan_id=20 bond=uplink:52-54-00-00-00-02,"+mac0+":mode=802.3ad,miimon=50:9000")
 		h.Copy(t, script, "/etc/hook/dhcp.sh")
+		h.Unplug(t, 0)
 		h.Unplug(t, 1)
 		// Hook's own script has made the VLAN on the boot port by then.
 		h.Run(t, "ip link add link eth0 name eth0.20 type vlan id 20")
-		says(t, h.Run(t, "hook-boot env DEADLINE=15s "+step), "has no carrier", "stays up")
-		h.connect(t, "uplink.20")
+		says(t, h.Run(t, "TIMEOUT=1 hook-boot env DEADLINE=5s "+step), "has no carrier", "stays up")
+		// One leg is enough, and need not be the boot port.
 		h.Plug(t, 1)
+		h.connect(t, "uplink.20")
+		h.Plug(t, 0)
 		state := h.WaitAggregated(t, "uplink", mac0, mac1)
 		if bond := state.Link("uplink"); bond.MAC != mac0 || bond.MTU != 9000 || bond.Bond.MIIMon != 50 || len(bond.Addresses) > 0 {
 			t.Errorf("uplink is %+v", bond)
 		}
 		h.Run(t, "test ! -e /sys/class/net/bond0; test ! -e /sys/class/net/eth0.20")
+	})
+
+	t.Run("a static address from ipam=", func(t *testing.T) {
+		h := powerOn(t, sw, "bond=bond0:"+mac0+","+mac1)
+		// Hook's own script has done this by then, and starts no DHCP client.
+		h.Run(t, "ip link set eth0 up; ip address add 192.0.2.10/24 dev eth0; ip route add default via 192.0.2.1")
+		says(t, h.Run(t, step), "all collect and distribute in one LAG")
+		h.Reaches(t, lab.Ping{To: "203.0.113.5"})
+		says(t, h.Run(t, "ip -4 route"), "default via 192.0.2.1 dev bond0", "192.0.2.0/24 dev bond0")
 	})
 }

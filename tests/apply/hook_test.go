@@ -99,6 +99,17 @@ until [ "$(grep -c echo /run/line)" -gt "$echoes" ]; do
 done`)
 }
 
+// overflowDHCPCD sends dhcpcd more events than its socket holds, as a busy machine can. It then reads
+// the links anew, and forgets those whose names are gone.
+func (h hook) overflowDHCPCD(t testing.TB, link string) {
+	t.Helper()
+	h.Run(t, `overflows=$(grep -c overflowed /run/dhcpcd.log || :)
+kill -STOP "$(cat /run/dhcpcd/pid)"
+seq -f 'link set `+link+` alias %g' 300 | ip -batch -
+kill -CONT "$(cat /run/dhcpcd/pid)"
+until [ "$(grep -c overflowed /run/dhcpcd.log)" -gt "$overflows" ]; do sleep 0.5; done`)
+}
+
 // command runs the action as `pid: host` does, in a network namespace of its own.
 func command(more lab.Env) string {
 	env := lab.Env{"HARDWARE": hardware, "BOND_MODE": "802.3ad", "MTU": "9000", "NETWORK_CONFIG": storage, "STATE_DIR": "/run/state"}

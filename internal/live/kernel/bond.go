@@ -115,6 +115,35 @@ func sameOptions(a, b network.BondOptions) bool {
 	return slices.Equal(settled(a), settled(b))
 }
 
+// retunable reports whether a bond can get other options and keep its members.
+func retunable(from, to network.BondOptions) bool {
+	return from.Mode == network.LACP && to.Mode == network.LACP && from.FailOverMAC == to.FailOverMAC
+}
+
+// needsDown reports whether an option differs that the kernel takes only while the bond is down.
+func needsDown(from, to network.BondOptions) bool {
+	a, b := newBond(netlink.LinkAttrs{}, from), newBond(netlink.LinkAttrs{}, to)
+	return a.LacpRate != b.LacpRate || a.AdSelect != b.AdSelect
+}
+
+// retuned spells out the defaults of 802.3ad, since an option that is not sent keeps its value.
+func retuned(bond Link, o network.BondOptions) *netlink.Bond {
+	b := newBond(bond.changeAttrs(), o)
+	b.Mode, b.FailOverMac = unset, unset
+	b.UpDelay, b.DownDelay, b.MinLinks = max(b.UpDelay, 0), max(b.DownDelay, 0), max(b.MinLinks, 0)
+	b.XmitHashPolicy, b.AllSlavesActive = max(b.XmitHashPolicy, 0), max(b.AllSlavesActive, 0)
+	b.NumPeerNotif, b.LpInterval = max(b.NumPeerNotif, 1), max(b.LpInterval, 1)
+	if b.ResendIgmp == unset {
+		b.ResendIgmp = 1
+	}
+	if needsDown(bond.Bond, o) {
+		b.LacpRate, b.AdSelect = max(b.LacpRate, 0), max(b.AdSelect, 0)
+	} else {
+		b.LacpRate, b.AdSelect = unset, unset
+	}
+	return b
+}
+
 // addBond also removes the bond0 that the driver makes when this loads it.
 func addBond(bond *netlink.Bond) error {
 	const stray = "bond0"
@@ -138,9 +167,7 @@ func addBond(bond *netlink.Bond) error {
 }
 
 func setPrimary(bond, member Link) error {
-	attrs := netlink.NewLinkAttrs()
-	attrs.Index, attrs.Name = bond.Index, bond.Name
-	change := netlink.NewLinkBond(attrs)
+	change := netlink.NewLinkBond(bond.changeAttrs())
 	change.Primary = member.Index
 	return netlink.LinkModify(change)
 }

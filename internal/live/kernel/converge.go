@@ -59,12 +59,19 @@ func unless(err error, done ...error) error {
 }
 
 func handle(l Link) netlink.Link {
-	return &netlink.Device{LinkAttrs: netlink.LinkAttrs{Index: l.Index, Name: l.Name}}
+	return &netlink.Device{LinkAttrs: l.changeAttrs()}
+}
+
+// changeAttrs name a link and set nothing.
+func (l Link) changeAttrs() netlink.LinkAttrs {
+	attrs := netlink.NewLinkAttrs()
+	attrs.Name, attrs.Index = l.Name, l.Index
+	return attrs
 }
 
 func (l Link) newAttrs() netlink.LinkAttrs {
-	attrs := netlink.NewLinkAttrs()
-	attrs.Name, attrs.Index, attrs.MTU = l.Name, l.Index, l.MTU
+	attrs := l.changeAttrs()
+	attrs.MTU = l.MTU
 	if !l.MAC.IsZero() {
 		attrs.HardwareAddr = l.MAC[:]
 	}
@@ -75,7 +82,8 @@ func (l Link) newAttrs() netlink.LinkAttrs {
 // is removed, or made anew.
 func (s State) Keeps(l Link) bool {
 	w := s.Link(l.Name)
-	return w != nil && w.Kind == l.Kind && w.Parent == l.Parent && w.VLANID == l.VLANID && sameOptions(w.Bond, l.Bond)
+	return w != nil && w.Kind == l.Kind && w.Parent == l.Parent && w.VLANID == l.VLANID &&
+		(sameOptions(w.Bond, l.Bond) || retunable(l.Bond, w.Bond))
 }
 
 func (c *converger) removeDevices(have State) {
@@ -89,6 +97,7 @@ func (c *converger) removeDevices(have State) {
 func (c *converger) addBonds(have State) {
 	for _, w := range c.want.Links {
 		if w.Kind == network.Bond && have.Link(w.Name) == nil {
+			// It stays down until all its ports are in. Else 802.3ad takes 8 s to aggregate them, not 2.
 			c.did(addBond(newBond(w.newAttrs(), w.Bond)), "make %s", w.Name)
 		}
 	}
@@ -135,12 +144,25 @@ func (c *converger) movePort(l, w Link, bond *Link, have State) {
 		if slices.Contains(l.AltNames, w.Name) {
 			c.did(netlink.LinkDelAltName(port, w.Name), "free the name %s", w.Name)
 		}
-		c.did(netlink.LinkSetName(port, w.Name), "rename %s to %s", l.Name, w.Name)
+		if c.did(netlink.LinkSetName(port, w.Name), "rename %s to %s", l.Name, w.Name) && bond == nil {
+			c.retire(l.Name)
+		}
 	}
 	if bond != nil {
 		c.did(netlink.LinkSetMasterByIndex(port, bond.Index), "put %s into %s", l.Name, bond.Name)
 	} else if w.Up {
 		c.did(netlink.LinkSetUp(port), "bring %s up", w.Name)
+	}
+}
+
+// retire announces that no link has a name any more, by making and removing one
+// that has. dhcpcd before 10.2.3 keeps its record of a renamed link. Where that is
+// the older one, as after its netlink socket has overflowed, it drops the port's
+// addresses at each event on it, and can go on doing so without end.
+func (c *converger) retire(name string) {
+	stub := netlink.NewLinkBond(Link{Name: name}.newAttrs())
+	if netlink.LinkAdd(stub) == nil {
+		c.did(netlink.LinkDel(stub), "remove %s", name)
 	}
 }
 
@@ -152,6 +174,12 @@ func (c *converger) setBonds(have State) {
 		}
 		if w.Bond.FailOverMAC == network.FailOverToMAC {
 			w.MAC = network.MAC{} // it follows the active member
+		}
+		if !sameOptions(l.Bond, w.Bond) {
+			if needsDown(l.Bond, w.Bond) && c.did(netlink.LinkSetDown(handle(*l)), "take %s down", l.Name) {
+				l.Up = false
+			}
+			c.did(netlink.LinkModify(retuned(*l, w.Bond)), "change the options of %s", l.Name)
 		}
 		if l.Bond.Primary != w.Bond.Primary {
 			c.did(setPrimary(*l, *cmp.Or(have.Link(w.Bond.Primary), &Link{})), "set the primary of %s", w.Name)

@@ -66,10 +66,10 @@ func TestSameOptions(t *testing.T) {
 		LACPRate: "slow", HashPolicy: "layer2", GratuitousARP: 1, ResendIGMP: new(1),
 	}
 	if !sameOptions(running, spelledOut) {
-		t.Error("defaults, and a delay that the kernel rounds, would rebuild the bond")
+		t.Error("defaults, and a delay that the kernel rounds, count as a change")
 	}
 	spelledOut.LACPRate = network.LACPFast
 	if sameOptions(running, spelledOut) {
-		t.Error("another LACP rate would not rebuild the bond")
+		t.Error("another LACP rate counts as no change")
 	}
 }

@@ -16,8 +16,11 @@ import (
 	"tinknet/internal/network"
 )
 
-// patience is how long one question waits for its answer.
-const patience = 500 * time.Millisecond
+// A question waits patience for its answer, and is put again after each interval.
+const (
+	patience = 500 * time.Millisecond
+	interval = 100 * time.Millisecond
+)
 
 // A Path is a way to a neighbour.
 type Path struct {
@@ -107,10 +110,20 @@ func (p *Prober) ask(path Path, q question) (network.MAC, bool) {
 		outer = unix.ETH_P_8021Q
 	}
 	to := &unix.SockaddrLinklayer{Ifindex: path.Out, Protocol: wireOrder(outer)}
-	if unix.Sendto(p.sender, q.frame(path.MAC, path.Tag), unix.MSG_DONTWAIT, to) != nil {
-		return network.MAC{}, false
+	for range patience / interval {
+		if unix.Sendto(p.sender, q.frame(path.MAC, path.Tag), unix.MSG_DONTWAIT, to) != nil {
+			break
+		}
+		if mac, ok := p.await(path, q); ok {
+			return mac, true
+		}
 	}
-	for stop := time.Now().Add(patience); time.Now().Before(stop); {
+	return network.MAC{}, false
+}
+
+func (p *Prober) await(path Path, q question) (network.MAC, bool) {
+	listener := p.listeners[q.protocol]
+	for stop := time.Now().Add(interval); time.Now().Before(stop); {
 		n, sender, err := unix.Recvfrom(listener, p.buffer, 0)
 		if errors.Is(err, unix.EAGAIN) {
 			_, _ = unix.Poll([]unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}}, max(int(time.Until(stop).Milliseconds()), 1))
