@@ -7,8 +7,8 @@ import (
 	"tinknet/internal/action"
 )
 
-// verdictFile is the verdict's name in STATE_DIR.
-const verdictFile = "apply-bond.json"
+// VerdictFile is the verdict's name in STATE_DIR.
+const VerdictFile = "apply-bond.json"
 
 // A verdict gathers findings until the network is fit to carry the log again.
 type verdict struct {
@@ -44,7 +44,7 @@ func (v *verdict) add(more verdict) {
 // deliver stores and prints the verdict, and returns its first failure.
 func (v *verdict) deliver(step *action.Step) error {
 	v.Version = 1
-	if err := step.State.Store(verdictFile, v); err != nil {
+	if err := step.State.Store(VerdictFile, v); err != nil {
 		step.Log.Warn(err)
 	}
 	for _, line := range v.Passed {

@@ -59,10 +59,12 @@ ping -c 1 -w 60 203.0.113.129`)
 			strings.Replace(command(nil), "--net", "--net --pid --fork --mount-proc", 1): "add the line `pid: host`",
 			command(lab.Env{"HARDWARE": strings.Replace(hardware, ":02", ":09", 1)}):     "no port has the MAC 52:54:00:00:00:09",
 		} {
+			h.WriteFile(t, "/run/state/apply-bond.json", []byte("an earlier run's verdict"), 0o644)
 			result := h.Try(t, script)
 			if says(t, result.LastLine(), want); result.Code != 2 {
 				t.Errorf("exit %d, want 2", result.Code)
 			}
+			h.Run(t, "test ! -e /run/state/apply-bond.json")
 		}
 	})
 	check("a good LAG", nil, func(t *testing.T) {
