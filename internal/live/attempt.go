@@ -105,15 +105,12 @@ func (a *attempt) finish(ctx context.Context, y *layout, saved record) *verdict 
 		}
 	}()
 
-	changes, err := kernel.Converge(y.scope, y.want)
+	changed, err := build(ctx, y.scope, y.want)
 	if err == nil {
 		err = proof{y, a.prober, a.seen}.run(ctx, v)
 	}
 	if err == nil && len(v.Failed) == 0 && a.mode == Keep {
-		err = a.awaitWitnesses(ctx, saved)
-		if err == nil && changes > 0 {
-			err = saved.Resolver.settle()
-		}
+		err = a.keep(ctx, saved, y.want, changed)
 		if os.Getpid() == 1 {
 			v.skipf("the hook's name servers, which its DHCP client may now have dropped; add `pid: host` to this step so that they are put back")
 		}
@@ -131,7 +128,7 @@ func (a *attempt) finish(ctx context.Context, y *layout, saved record) *verdict 
 	default:
 		stays = a.mode == Keep && len(v.Failed) == 0
 	}
-	if v.Outcome = "the network stays up"; changes == 0 {
+	if v.Outcome = "the network stays up"; !changed {
 		v.Outcome = "the network was up already, and nothing was changed"
 	}
 	v.kept = stays
@@ -143,16 +140,15 @@ func minimumTimeout(deadline time.Duration) time.Duration {
 	return deadline + returnTime + 30*time.Second
 }
 
-// awaitWitnesses makes sure that the workflow can go on over the new network.
-func (a *attempt) awaitWitnesses(ctx context.Context, saved record) error {
-	for {
-		silent, err := saved.Witnesses.silent(context.WithoutCancel(ctx), a.prober, saved.Scope)
-		if err != nil || silent == "" {
-			return err
-		}
-		if ctx.Err() != nil {
-			return fmt.Errorf("%s answered before, but not over the planned network, so the workflow could not go on; carry the provisioning network on the bond, or use APPLY=check", silent)
-		}
-		pause(ctx)
+// keep makes sure that the workflow can go on over the new network.
+func (a *attempt) keep(ctx context.Context, saved record, want kernel.State, changed bool) error {
+	switch silent, err := saved.hold(ctx, a.prober, want, changed); {
+	case err != nil:
+		return err
+	case silent != "":
+		return fmt.Errorf("%s answered before, but not over the planned network, so the workflow could not go on; carry the provisioning network on the bond, or use APPLY=check", silent)
+	case changed:
+		return saved.Resolver.settle()
 	}
+	return nil
 }

@@ -46,7 +46,12 @@ func boot(ctx context.Context, step *action.Step, s Settings) error {
 		return err
 	}
 	defer machine.Close()
-	members, err := bootMembers(ctx, step, machine, bond.Members)
+	var members []*nic.Port
+	if len(bond.Members) > 0 {
+		members, err = listedMembers(step.Log, machine.Ports, bond.Members)
+	} else {
+		members, err = listenForMembers(ctx, step.Log, machine)
+	}
 	if err != nil {
 		return err
 	}
@@ -67,81 +72,6 @@ func boot(ctx context.Context, step *action.Step, s Settings) error {
 		}
 	}
 	return v.deliver(step)
-}
-
-// bootMembers does without a port that is missing: half a bond reaches Tinkerbell.
-func bootMembers(ctx context.Context, step *action.Step, machine *nic.Machine, listed []cmdline.Member) ([]*nic.Port, error) {
-	if len(listed) == 0 {
-		return listenForMembers(ctx, step, machine)
-	}
-	var members []*nic.Port
-	for _, member := range listed {
-		match := network.Match{MAC: member.MAC, Name: member.Name}
-		i := slices.IndexFunc(machine.Ports, func(p *nic.Port) bool { return selects(match, p) })
-		if i < 0 {
-			step.Log.Warnf("bond=: there is no port %s, so it is left out", member)
-		} else if !slices.Contains(members, machine.Ports[i]) {
-			members = append(members, machine.Ports[i])
-		}
-	}
-	if len(members) == 0 {
-		return nil, problem.Refuse("bond=: none of its members is among %s; list them by MAC, or write auto", listPorts(machine.Ports))
-	}
-	return members, nil
-}
-
-func listenForMembers(ctx context.Context, step *action.Step, machine *nic.Machine) ([]*nic.Port, error) {
-	err := machine.Raise()
-	if err == nil {
-		err = hearLACP(ctx, machine)
-	}
-	if restoreErr := machine.Restore(); err == nil {
-		err = restoreErr
-	}
-	if err != nil {
-		return nil, err
-	}
-	first := slices.IndexFunc(machine.Ports, func(p *nic.Port) bool { return p.Boot })
-	if first < 0 {
-		first = slices.IndexFunc(machine.Ports, func(p *nic.Port) bool { return p.LACP != nil })
-	}
-	if first < 0 {
-		return nil, problem.Refuse("bond=: no port hears LACP, and hw_addr= names no boot port; list the members by MAC")
-	}
-	port, seen := machine.Ports[first], machine.Inventory()
-	peers, evidence, err := seen.Peers(seen.Port(port.MAC))
-	if err != nil {
-		// A passive switch says nothing until it hears LACP.
-		step.Log.Warnf("%v; trying %s alone", err, port.Label())
-		return []*nic.Port{port}, nil
-	}
-	step.Log.Info(evidence)
-	members := make([]*nic.Port, len(peers))
-	for i, peer := range peers {
-		members[i] = machine.Port(peer.MAC)
-	}
-	return members, nil
-}
-
-// hearLACP listens in short turns, so that a switch without LLDP does not hold up the boot.
-func hearLACP(ctx context.Context, machine *nic.Machine) error {
-	const (
-		turn     = 3 * time.Second
-		training = 10 * time.Second // for a port to get carrier
-		limit    = 40 * time.Second // slow LACP speaks every 30 s
-	)
-	for start := time.Now(); time.Since(start) < limit; {
-		turnEnds := time.Now().Add(turn)
-		if err := machine.Listen(ctx, turn, nic.PromptStandard); err != nil {
-			return err
-		}
-		allHeard := !slices.ContainsFunc(machine.Ports, func(p *nic.Port) bool { return p.Carrier && p.LACP == nil })
-		nothingAwaited := time.Now().Before(turnEnds)
-		if nothingAwaited || allHeard && (len(machine.Training()) == 0 || time.Since(start) > training) {
-			break
-		}
-	}
-	return nil
 }
 
 // bootNetwork ends with the link that is to get the lease.

@@ -17,16 +17,26 @@ type gateway struct {
 	addr netip.Addr
 	mtu  int // zero where an ordinary frame is enough
 	ways []way
-
-	tried bool
-	// mute counts the rounds in which every way found it and none got an echo.
-	mute int
 }
+
+// enoughRounds is how often in a row a gateway that returns no echo must give its
+// MAC. One answer may have been to the kernel's question, over another port.
+const enoughRounds = 5
 
 type way struct {
 	port string // the kernel's name for the link that the probe leaves by
 	path probe.Path
-	best probe.Result
+
+	best  probe.Result
+	tries int
+	found int // how many of the last tries in a row were answered
+}
+
+func (w *way) note(result probe.Result) {
+	w.best, w.tries, w.found = max(w.best, result), w.tries+1, w.found+1
+	if result == probe.Silent {
+		w.found = 0
+	}
 }
 
 // pathTo returns the way to a neighbour that the kernel itself would take, if
@@ -86,58 +96,68 @@ func base(s kernel.State, link kernel.Link) kernel.Link {
 
 func (g *gateway) String() string { return fmt.Sprintf("%s: gateway %s", g.link.Name, g.addr) }
 
-func (g *gateway) goal() probe.Result {
-	if g.mtu == 0 || g.ignoresEchoes() {
-		return probe.Found
-	}
-	return probe.FullSize
+// echoes reports whether the gateway returns echoes at all. Some filter them.
+func (g *gateway) echoes() bool {
+	return slices.ContainsFunc(g.ways, func(w way) bool { return w.best >= probe.Echoed })
 }
 
-func (g *gateway) ignoresEchoes() bool {
-	const enoughRounds = 5
-	return g.mute >= enoughRounds
+// proved reports whether w has shown all that this gateway can.
+func (g *gateway) proved(w way) bool {
+	switch {
+	case !g.echoes():
+		return w.found >= enoughRounds
+	case g.mtu == 0:
+		return w.best >= probe.Echoed
+	}
+	return w.best == probe.FullSize
+}
+
+func (g *gateway) silent(w way) bool {
+	if g.echoes() {
+		return w.best < probe.Echoed
+	}
+	return w.tries > 0 && w.found == 0
 }
 
 func (g *gateway) settled() bool {
-	return !slices.ContainsFunc(g.ways, func(w way) bool { return w.best < g.goal() })
+	return !slices.ContainsFunc(g.ways, func(w way) bool { return !g.proved(w) })
 }
 
 func (g *gateway) try(prober *probe.Prober) {
-	g.tried = true
 	for i, w := range g.ways {
-		if w.best < g.goal() {
-			g.ways[i].best = max(w.best, prober.Try(w.path, g.mtu))
+		if !g.proved(w) {
+			g.ways[i].note(prober.Try(w.path, g.mtu))
 		}
-	}
-	if g.mtu != 0 && !slices.ContainsFunc(g.ways, func(w way) bool { return w.best != probe.Found }) {
-		g.mute++
 	}
 }
 
 // judge adds what the probes showed to v.
 func (g *gateway) judge(v *verdict, label func(link string) string) {
-	on := func(results ...probe.Result) string {
+	through := func(chosen func(way) bool) string {
 		var labels []string
 		for _, w := range g.ways {
-			if slices.Contains(results, w.best) {
+			if chosen(w) {
 				labels = append(labels, label(w.port))
 			}
 		}
 		return strings.Join(labels, " and ")
 	}
-	switch silent, small := on(probe.Silent), on(probe.Found, probe.Echoed); {
+	silent, short := through(g.silent), through(func(w way) bool { return !g.proved(w) })
+	switch {
 	case silent != "" && g.link.Kind == network.VLAN:
 		v.failf("%s does not answer through %s: VLAN %d is not carried there; allow it, tagged, on the switch, or correct the gateway", g, silent, g.link.VLANID)
 	case silent != "":
 		v.failf("%s does not answer through %s; check the switch's untagged VLAN there, or correct the gateway", g, silent)
-	case g.mtu == 0:
-		v.passf("%s answers through %s", g, on(probe.Found))
-	case small == "":
-		v.passf("%s answers at MTU %d through %s", g, g.mtu, on(probe.FullSize))
-	case on(probe.Echoed, probe.FullSize) == "":
-		v.passf("%s answers through %s", g, small)
-		v.skipf("%s returns no ping of any size, so MTU %d was not tried", g, g.mtu)
+	case short != "" && g.echoes():
+		v.failf("%s answers, but not to %d bytes through %s: the MTU is too small on the way; raise it on the switch and the gateway, or lower MTU", g, g.mtu, short)
+	case short != "":
+		v.failf("%s was not tried to the end in time; raise DEADLINE, and the step's timeout with it", g)
+	case g.mtu != 0 && g.echoes():
+		v.passf("%s answers at MTU %d through %s", g, g.mtu, through(g.proved))
 	default:
-		v.failf("%s answers, but not to %d bytes through %s: the MTU is too small on the way; raise it on the switch and the gateway, or lower MTU", g, g.mtu, small)
+		v.passf("%s answers through %s", g, through(g.proved))
+		if g.mtu != 0 {
+			v.skipf("%s returns no ping of any size, so MTU %d was not tried", g, g.mtu)
+		}
 	}
 }

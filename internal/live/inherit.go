@@ -37,10 +37,8 @@ func (y *layout) inheritLinks() {
 }
 
 func (y *layout) inheritVLAN(old, parent kernel.Link) string {
-	for _, l := range y.want.Links {
-		if l.Parent == parent.Name && l.VLANID == old.VLANID {
-			return l.Name
-		}
+	if planned := y.want.VLAN(parent.Name, old.VLANID); planned != nil {
+		return planned.Name
 	}
 	vlan := kernel.Link{
 		Name: old.Name, Kind: network.VLAN, Parent: parent.Name, VLANID: old.VLANID,
@@ -94,8 +92,8 @@ func (y *layout) leasedBond() error {
 		if l != nil && l.Kind == network.VLAN {
 			l = y.before.Link(l.Parent)
 		}
-		if address.Valid > 0 && address.Prefix.Addr().Is4() && l != nil && l.Kind == network.Bond && !y.want.Keeps(*l) {
-			return problem.Refuse("the hook has its lease on %s %v, and its DHCP client would not survive a new bond in its place; make bond= on the kernel command line and the planned bond agree in name and mode, and outside 802.3ad in all options",
+		if address.Leased() && l != nil && l.Kind == network.Bond && !y.want.Keeps(*l) {
+			return problem.Refuse("the hook has its lease on %s %v, and its DHCP client would not survive a new bond in its place; make bond= on the kernel command line and the planned bond agree",
 				l.Name, l.Bond.Kernel())
 		}
 	}

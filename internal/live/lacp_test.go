@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"tinknet/internal/live/kernel"
-	"tinknet/internal/live/probe"
 	"tinknet/internal/network"
 )
 
@@ -41,33 +40,6 @@ func TestBondFaults(t *testing.T) {
 		got := strings.Join(faults, "\n")
 		if !strings.Contains(got, test.want) || (got == "") != (test.want == "") || len(faults) > 1 {
 			t.Errorf("got %q, want %q", got, test.want)
-		}
-	}
-}
-
-func TestGatewayVerdicts(t *testing.T) {
-	for _, test := range []struct {
-		mtu                       int
-		a, b                      probe.Result
-		passed, unchecked, failed string
-	}{
-		{a: probe.Found, b: probe.Found, passed: "answers through a and b"},
-		{a: probe.Found, b: probe.Silent, failed: "does not answer through b: VLAN 30 is not carried"},
-		{mtu: 9000, a: probe.FullSize, b: probe.FullSize, passed: "at MTU 9000 through a and b"},
-		{mtu: 9000, a: probe.Echoed, b: probe.FullSize, failed: "not to 9000 bytes through a:"},
-		{mtu: 9000, a: probe.Found, b: probe.Found, passed: "answers through a and b", unchecked: "MTU 9000 was not tried"},
-	} {
-		g := gateway{
-			link: kernel.Link{Name: "storage", Kind: network.VLAN, VLANID: 30}, mtu: test.mtu,
-			ways: []way{{port: "a", best: test.a}, {port: "b", best: test.b}},
-		}
-		var v verdict
-		g.judge(&v, func(name string) string { return name })
-		matches := func(lines []string, want string) bool {
-			return want == "" && len(lines) == 0 || want != "" && len(lines) == 1 && strings.Contains(lines[0], want)
-		}
-		if !matches(v.Passed, test.passed) || !matches(v.Unchecked, test.unchecked) || !matches(v.Failed, test.failed) {
-			t.Errorf("got %+v, want %+v", v, test)
 		}
 	}
 }

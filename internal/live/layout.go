@@ -124,6 +124,10 @@ func (y *layout) place(l *network.Link) {
 			return
 		}
 		link.Parent, link.VLANID, link.MTU = parent.Name, l.VLANID, cmp.Or(l.MTU, parent.MTU)
+		// The hook's own VLAN serves under its own name, by which its DHCP client knows it.
+		if old := y.before.VLAN(parent.Name, l.VLANID); old != nil && y.network.Link(old.Name) == nil {
+			link.Name = old.Name
+		}
 	case network.Bridge:
 		// One BPDU can make a switch shut the port for good, and without them a bridge can loop.
 		if len(l.Members) == 1 && y.homes[l.Members[0]] != "" {

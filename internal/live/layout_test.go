@@ -188,6 +188,12 @@ func TestABondWithALeaseIsNotRemade(t *testing.T) {
 	if _, err := fitted(t, text, booted(planned)); err != nil {
 		t.Errorf("options that change in place: %v", err)
 	}
+	onVLAN := booted(planned)
+	onVLAN.Links = append(onVLAN.Links, kernel.Link{Name: "bond0.5", Index: 6, Kind: network.VLAN, Parent: "bond0", VLANID: 5})
+	onVLAN.Addresses[0].Link, onVLAN.Routes[0].Link = "bond0.5", "bond0.5"
+	if y, err := fitted(t, text, onVLAN); err != nil || y.homes["v"] != "bond0.5" || !y.want.Keeps(*onVLAN.Link("bond0.5")) {
+		t.Errorf("the leased VLAN does not serve as the planned one: %v, %+v", err, y)
+	}
 	planned.Mode, planned.LACPRate = network.BalanceXOR, ""
 	_, err := fitted(t, text, booted(planned))
 	formattest.Refused(t, err, "the hook has its lease on bond0 [mode=balance-xor miimon=100]")

@@ -44,13 +44,10 @@ func (p proof) run(ctx context.Context, v *verdict) error {
 		if done() || ctx.Err() != nil {
 			v.add(links)
 			for _, g := range gateways {
-				switch {
-				case !slices.Contains(open, g):
-					v.skipf("%s was not tried, because the link under it is at fault", g)
-				case !g.tried:
-					v.failf("%s was not tried in time; raise DEADLINE, and the step's timeout with it", g)
-				default:
+				if slices.Contains(open, g) {
 					g.judge(v, p.label)
+				} else {
+					v.skipf("%s was not tried, because the link under it is at fault", g)
 				}
 			}
 			return nil

@@ -82,25 +82,14 @@ func undoKilledRun(step *action.Step) (bool, error) {
 func (r record) restore(prober *probe.Prober) error {
 	ctx, cancel := context.WithTimeout(context.Background(), returnTime)
 	defer cancel()
-	for {
-		// Every round, because a DHCP client that gets no answer drops the address.
-		_, err := kernel.Converge(r.Scope, r.State)
-		var silent string
-		if err == nil {
-			silent, err = r.Witnesses.silent(context.WithoutCancel(ctx), prober, r.Scope)
-		}
-		switch {
-		case err == nil && silent == "":
-			_, err = r.Resolver.mend()
-			return err
-		case ctx.Err() == nil:
-			pause(ctx)
-		case err != nil:
-			return fmt.Errorf("the hook's network is not restored: %w; reboot the machine", err)
-		default:
-			return fmt.Errorf("the hook's network is restored, but after %s %s still does not answer; check that the switch falls back when LACP stops, or use APPLY=keep", returnTime, silent)
-		}
+	switch silent, err := r.hold(ctx, prober, r.State, false); {
+	case err != nil:
+		return fmt.Errorf("the hook's network is not restored: %w; reboot the machine", err)
+	case silent != "":
+		return fmt.Errorf("the hook's network is restored, but after %s %s still does not answer; check that the switch falls back when LACP stops, or use APPLY=keep", returnTime, silent)
 	}
+	_, err := r.Resolver.mend()
+	return err
 }
 
 // lock keeps a second run out of this network namespace. The kernel frees an

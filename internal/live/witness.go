@@ -58,19 +58,15 @@ func findWitnesses(ctx context.Context, prober *probe.Prober, state kernel.State
 }
 
 // silent names the first witness that does not answer, or is empty.
-func (w witnesses) silent(ctx context.Context, prober *probe.Prober, scope kernel.Scope) (string, error) {
-	state, err := kernel.Read()
-	if err != nil {
-		return "", err
-	}
+func (w witnesses) silent(ctx context.Context, prober *probe.Prober, state kernel.State) string {
 	for _, index := range w.Ports {
 		if port := state.Port(index); port != nil && !port.Carrier {
-			return "the switch port of " + freeName(port.Name), nil
+			return "the switch port of " + freeName(port.Name)
 		}
 	}
 	for _, addr := range w.Gateways {
-		if !gatewayAnswers(prober, state.Within(scope), addr) {
-			return "gateway " + addr.String(), nil
+		if !gatewayAnswers(prober, state, addr) {
+			return "gateway " + addr.String()
 		}
 	}
 	if w.Server.IsValid() {
@@ -78,10 +74,10 @@ func (w witnesses) silent(ctx context.Context, prober *probe.Prober, scope kerne
 		if err == nil {
 			_ = conn.Close()
 		} else if !errors.Is(err, syscall.ECONNREFUSED) { // a refusal has crossed the network too
-			return "Tinkerbell at " + w.Server.String(), nil
+			return "Tinkerbell at " + w.Server.String()
 		}
 	}
-	return "", nil
+	return ""
 }
 
 func gatewayAnswers(prober *probe.Prober, state kernel.State, addr netip.Addr) bool {
@@ -92,7 +88,7 @@ func gatewayAnswers(prober *probe.Prober, state kernel.State, addr netip.Addr) b
 			continue
 		}
 		tried = append(tried, link.Name)
-		if path, ok := pathTo(state, *link, addr); ok && prober.Try(path, 0) == probe.Found {
+		if path, ok := pathTo(state, *link, addr); ok && prober.Finds(path) {
 			return true
 		}
 	}

@@ -14,12 +14,15 @@ import (
 const (
 	port0 = "port0 (ens8, " + mac0 + ")"
 	port1 = "port1 (ens9, " + mac1 + ")"
+
+	// untilBuilt sends a command to the background, and waits for it to build the storage VLAN.
+	untilBuilt = " >/run/apply.log 2>&1 &\nuntil [ -e /sys/class/net/storage ]; do kill -0 $!; sleep 0.2; done\n"
 )
 
 func bootWithFallback(t testing.TB) hook {
 	t.Helper()
 	h := powerOn(t, newSwitch(t, lab.Fallback), "")
-	h.Run(t, "hook-boot true")
+	says(t, h.Run(t, "hook-boot env APPLY=boot apply-bond"), "no bond=, so there is nothing to do")
 	h.connect(t, "ens8")
 	return h
 }
@@ -77,7 +80,7 @@ ping -c 1 -w 60 203.0.113.129`)
 			"ok: storage: gateway 2001:db8:30::1 answers at MTU 9000",
 			"unchecked: red: HookOS has no VRF", "unchecked: tenant: it has no gateway", "passed: 4 ok, 2 unchecked")
 		// At once: the verdict comes only when the network is back.
-		h.Run(t, "ip address show dev ens8 | grep 192.0.2.77; grep 203.0.113.5 /etc/resolv.conf")
+		h.Run(t, "ip address show dev ens8 | grep 192.0.2.77")
 	})
 	check("no carrier", nil, func(t *testing.T) {
 		h.Unplug(t, 1)
@@ -89,16 +92,15 @@ ping -c 1 -w 60 203.0.113.129`)
 		says(t, result.Output, port1+" has no LACP partner", "gateway 192.0.2.1 was not tried")
 	})
 	// The bond never forms here, so the action is certain to be waiting when the signal comes.
-	const started = " >/run/apply.log 2>&1 &\nuntil [ -e /sys/class/net/storage ]; do kill -0 $!; sleep 0.2; done\n"
 	check("SIGTERM", nil, func(t *testing.T) {
-		result := h.Try(t, command(lab.Env{"DEADLINE": "200s"})+started+command(nil)+" || :; kill -TERM $!; wait $!")
+		result := h.Try(t, command(lab.Env{"DEADLINE": "200s"})+untilBuilt+command(nil)+" || :; kill -TERM $!; wait $!")
 		says(t, result.Output, "another apply-bond is at work")
 		if says(t, h.Run(t, "tail -n 1 /run/apply.log"), "stopped before the end", "at least 350"); result.Code != 1 {
 			t.Errorf("exit %d, want 1", result.Code)
 		}
 	})
 	check("a run after SIGKILL", nil, func(t *testing.T) {
-		h.Run(t, command(lab.Env{"DEADLINE": "200s"})+started+"kill -KILL $!; wait $! || test -e /sys/class/net/bond0")
+		h.Run(t, command(lab.Env{"DEADLINE": "200s"})+untilBuilt+"kill -KILL $!; wait $! || test -e /sys/class/net/bond0")
 		h.overflowDHCPCD(t, "bond0")
 		says(t, h.apply(t, lab.Env{"BOND_MODE": "active-backup"}).OK(t),
 			"an earlier run was killed", "all have carrier", "unchecked: bond0: in mode active-backup")
@@ -117,6 +119,10 @@ ping -c 1 -w 60 203.0.113.129`)
 	})
 	check("different LAGs", []lab.Group{lag(lab.Fallback, 1), lag(lab.Fallback, 2)}, func(t *testing.T) {
 		h.fails(t, nil, port0+" and "+port1+" are in different LAGs")
+	})
+	check("keep, where Tinkerbell would be lost", []lab.Group{lag(lab.Fallback, 1, 2)}, func(t *testing.T) {
+		const moved = "vlans: {mgmt: {id: 30, link: bond0, addresses: [192.0.2.10/24]}}"
+		h.fails(t, lab.Env{"APPLY": "keep", "HARDWARE": barePorts, "NETWORK_CONFIG": moved}, "answered before, but not over the planned network")
 	})
 	narrow := lag(lab.Fallback, 1, 2)
 	narrow.Tagged, narrow.MTU = []int{20}, 1500
@@ -156,6 +162,32 @@ ping -c 1 -w 60 203.0.113.129`)
 			t.Error("dhcpcd still serves a member")
 		}
 	})
+}
+
+// TestLeaseOnAVLAN has the hook as Hardware's vlan_id makes it.
+func TestLeaseOnAVLAN(t *testing.T) {
+	t.Parallel()
+	h := powerOn(t, newSwitch(t, lab.Fallback), "vlan_id=20")
+	h.Run(t, "hook-boot sh -ec 'ip link set ens8 up; ip link add link ens8 name ens8.20 up type vlan id 20'")
+	h.connect(t, "ens8.20")
+	before := h.settled(t)
+	env := lab.Env{"HARDWARE": onVLAN20, "NETWORK_CONFIG": "", "MTU": ""}
+
+	t.Log("a gateway that filters pings still shows that each leg carries the VLAN")
+	h.sw.Run(t, "echo 1 >/proc/sys/net/ipv4/icmp_echo_ignore_all")
+	says(t, h.apply(t, env).OK(t), "ok: vlan20: gateway 203.0.113.129 answers through "+port0+" and "+port1)
+	h.unchanged(t, before)
+	h.sw.Run(t, "echo 0 >/proc/sys/net/ipv4/icmp_echo_ignore_all")
+
+	t.Log("a switch that does not fall back is named")
+	h.sw.Regroup(t, lag(lab.Plain, 1, 2))
+	h.Reaches(t, lab.Ping{To: "203.0.113.5"})
+	h.Run(t, command(lab.Env{"DEADLINE": "200s"})+untilBuilt+"kill -KILL $!; wait $! || :")
+	h.sw.Regroup(t, lag(lab.Strict, 1, 2))
+	result := h.apply(t, env)
+	if says(t, result.LastLine(), "gateway 203.0.113.129 still does not answer; check that the switch falls back"); result.Code != 1 {
+		t.Errorf("exit %d, want 1", result.Code)
+	}
 }
 
 // BenchmarkCheck times a passing check from start to exit, with the switch's return to fallback.

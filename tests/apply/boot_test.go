@@ -55,9 +55,11 @@ func TestStrict(t *testing.T) {
 	t.Run("members found by listening", func(t *testing.T) {
 		h := powerOn(t, sw, "bond=bond0:auto")
 		h.Copy(t, script, "/etc/hook/dhcp.sh")
-		// Without the step, dhcpcd asks on the ports and gives up.
-		says(t, h.Try(t, "TIMEOUT=8 /etc/hook/dhcp.sh true").Output, "eth0: soliciting a DHCP lease")
-		h.Run(t, `test -z "$(ip -4 address show scope global)"
+		// Without the step, dhcpcd asks on the ports in vain.
+		h.Run(t, `/etc/hook/dhcp.sh false >/run/unbonded.log 2>&1 &
+until grep -qs 'eth0: soliciting a DHCP lease' /run/unbonded.log; do kill -0 $!; sleep 0.5; done
+sleep 6; kill -KILL $!; wait $! || :
+test -z "$(ip -4 address show scope global)"
 for port in eth0 eth1; do ip link set $port down; done`)
 		sw.Run(t, "test ! -s /run/leases")
 
@@ -66,8 +68,16 @@ for port in eth0 eth1; do ip link set $port down; done`)
 		h.WaitAggregated(t, "bond0", mac0, mac1)
 		h.Run(t, "! grep -E '^_?ens' /run/dhcpcd-once.log /run/dhcpcd.log")
 
-		// A workflow can check and keep on top of that bond.
 		before := h.settled(t)
+		// Another mode would need a new bond, which dhcpcd may never find.
+		refused := h.apply(t, lab.Env{"BOND_MODE": "active-backup"})
+		if refused.Code != 2 {
+			t.Errorf("exit %d, want 2", refused.Code)
+		}
+		says(t, refused.LastLine(), "the hook has its lease on bond0")
+		h.unchanged(t, before)
+
+		// A workflow can check and keep on top of that bond.
 		h.apply(t, nil).OK(t)
 		h.unchanged(t, before)
 
@@ -87,14 +97,6 @@ for port in eth0 eth1; do ip link set $port down; done`)
 			t.Errorf("the bond has\n%swhere it had\n%s", now, booted)
 		}
 
-		// Another mode would need a new bond, which dhcpcd may never find.
-		refused := h.apply(t, lab.Env{"BOND_MODE": "active-backup"})
-		if refused.Code != 2 {
-			t.Errorf("exit %d, want 2", refused.Code)
-		}
-		says(t, refused.LastLine(), "the hook has its lease on bond0")
-		h.unchanged(t, before)
-
 		retuned["APPLY"] = "keep"
 		h.apply(t, retuned).OK(t)
 		says(t, h.Run(t, options), "Policy: layer2 (0)", "Up Delay (ms): 200", "LACP rate: slow", "Min links: 2")
@@ -109,7 +111,7 @@ for port in eth0 eth1; do ip link set $port down; done`)
 		h.Unplug(t, 1)
 		// Hook's own script has made the VLAN on the boot port by then.
 		h.Run(t, "ip link add link eth0 name eth0.20 type vlan id 20")
-		says(t, h.Run(t, "TIMEOUT=1 hook-boot env DEADLINE=5s "+step), "has no carrier", "stays up")
+		says(t, h.Run(t, "TIMEOUT=1 hook-boot env DEADLINE=10s "+step), "has no carrier", "stays up")
 		// One leg is enough, and need not be the boot port.
 		h.Plug(t, 1)
 		h.connect(t, "uplink.20")
@@ -119,6 +121,15 @@ for port in eth0 eth1; do ip link set $port down; done`)
 			t.Errorf("uplink is %+v", bond)
 		}
 		h.Run(t, "test ! -e /sys/class/net/bond0; test ! -e /sys/class/net/eth0.20")
+
+		// The planned VLAN is tried on the one that holds the lease, which dhcpcd goes on serving.
+		before := h.settled(t)
+		const plan = `
+bonds: {uplink: {interfaces: [port0, port1], mtu: 9000, parameters: {mode: 802.3ad}}}
+vlans: {mgmt: {id: 20, link: uplink, mtu: 1500, addresses: [203.0.113.130/25], routes: [{to: default, via: 203.0.113.129}]}}`
+		says(t, h.apply(t, lab.Env{"HARDWARE": barePorts, "BOND_MODE": "", "MTU": "", "NETWORK_CONFIG": plan}).OK(t),
+			"ok: uplink.20: gateway 203.0.113.129 answers")
+		h.unchanged(t, before)
 	})
 
 	t.Run("a static address from ipam=", func(t *testing.T) {

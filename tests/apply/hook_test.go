@@ -5,6 +5,7 @@ package apply
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -19,6 +20,12 @@ const (
 
 	hardware = `{"interfaces": [
   {"dhcp": {"mac": "` + mac0 + `", "ip": {"address": "192.0.2.10", "netmask": "255.255.255.0", "gateway": "192.0.2.1"}}, "netboot": {"allowPXE": true}},
+  {"dhcp": {"mac": "` + mac1 + `"}}]}`
+
+	barePorts = `{"interfaces": [{"dhcp": {"mac": "` + mac0 + `"}}, {"dhcp": {"mac": "` + mac1 + `"}}]}`
+
+	onVLAN20 = `{"interfaces": [
+  {"dhcp": {"mac": "` + mac0 + `", "vlan_id": "20", "ip": {"address": "203.0.113.130", "netmask": "255.255.255.128", "gateway": "203.0.113.129"}}},
   {"dhcp": {"mac": "` + mac1 + `"}}]}`
 
 	storage = `
@@ -162,18 +169,28 @@ func says(t testing.TB, text string, phrases ...string) {
 	}
 }
 
-// snapshot is iproute2's account of the network, less what counts down or up by itself.
+// snapshot is iproute2's account of the network, less what counts down by itself, and the queueing
+// discipline that the kernel gives a port when it is first raised.
 func (h hook) snapshot(t testing.TB) string {
 	t.Helper()
 	return h.Run(t, `{ ip -o link; ip -o address; ip -4 route show table all; ip -6 route show table all; ip -4 rule; ip -6 rule; grep nameserver /etc/resolv.conf; } |
-	sed -E 's/_lft [0-9]+sec/_lft N/g; s/ expires [0-9]+sec//' | sort`)
+	sed -E 's/_lft [0-9]+sec/_lft N/g; s/ expires [0-9]+sec//; s/ qdisc [a-z_]+//' | sort`)
 }
 
+var linkLocal = regexp.MustCompile(`(inet6|local) fe80::`)
+
 // unchanged waits, because the kernel checks IPv6 addresses anew and dhcpcd asks for its lease again.
+// Where dhcpcd finds no link-local address it adds one of its own, which is no difference.
 func (h hook) unchanged(t testing.TB, before string) {
 	t.Helper()
 	lab.Eventually(t, func() error {
-		if diff := cmp.Diff(before, h.snapshot(t)); diff != "" {
+		var now strings.Builder
+		for line := range strings.Lines(h.snapshot(t)) {
+			if !linkLocal.MatchString(line) || strings.Contains(before, line) {
+				now.WriteString(line)
+			}
+		}
+		if diff := cmp.Diff(before, now.String()); diff != "" {
 			return fmt.Errorf("the network differs (-before +after):\n%s", diff)
 		}
 		return nil

@@ -117,7 +117,7 @@ func sameOptions(a, b network.BondOptions) bool {
 
 // retunable reports whether a bond can get other options and keep its members.
 func retunable(from, to network.BondOptions) bool {
-	return from.Mode == network.LACP && to.Mode == network.LACP && from.FailOverMAC == to.FailOverMAC
+	return from.Mode == network.LACP && to.Mode == network.LACP
 }
 
 // needsDown reports whether an option differs that the kernel takes only while the bond is down.
@@ -129,7 +129,7 @@ func needsDown(from, to network.BondOptions) bool {
 // retuned spells out the defaults of 802.3ad, since an option that is not sent keeps its value.
 func retuned(bond Link, o network.BondOptions) *netlink.Bond {
 	b := newBond(bond.changeAttrs(), o)
-	b.Mode, b.FailOverMac = unset, unset
+	b.Mode, b.FailOverMac = unset, unset // the kernel takes neither while there are members
 	b.UpDelay, b.DownDelay, b.MinLinks = max(b.UpDelay, 0), max(b.DownDelay, 0), max(b.MinLinks, 0)
 	b.XmitHashPolicy, b.AllSlavesActive = max(b.XmitHashPolicy, 0), max(b.AllSlavesActive, 0)
 	b.NumPeerNotif, b.LpInterval = max(b.NumPeerNotif, 1), max(b.LpInterval, 1)

@@ -115,6 +115,11 @@ func (s State) Port(index int) *Link {
 	return s.find(func(l Link) bool { return l.Kind == network.Ethernet && l.Index == index })
 }
 
+// VLAN returns the VLAN with an id on a parent, or nil.
+func (s State) VLAN(parent string, id int) *Link {
+	return s.find(func(l Link) bool { return l.Kind == network.VLAN && l.Parent == parent && l.VLANID == id })
+}
+
 func (s State) find(match func(Link) bool) *Link {
 	if i := slices.IndexFunc(s.Links, match); i >= 0 {
 		return &s.Links[i]
@@ -124,6 +129,9 @@ func (s State) find(match func(Link) bool) *Link {
 
 // Same reports whether a and b are one address on one link.
 func (a Address) Same(b Address) bool { return a.Link == b.Link && a.Prefix == b.Prefix }
+
+// Leased reports whether a is an IPv4 address that a DHCP client must renew.
+func (a Address) Leased() bool { return a.Valid > 0 && a.Prefix.Addr().Is4() }
 
 // LinkLocal reports whether a is an IPv6 address that its link makes for itself.
 func (a Address) LinkLocal() bool {

@@ -75,19 +75,26 @@ func (p *Prober) Close() {
 	}
 }
 
-// Try looks for the neighbour once. Where size is above zero, it goes on to
-// echoes: a small one, and one of size bytes.
+// Finds reports whether the neighbour gives its MAC. That answer does not say
+// which question it is to, so it is no proof of the port that the path leaves by.
+func (p *Prober) Finds(path Path) bool {
+	_, found := p.ask(path, whoHas(path.MAC, path.From, path.To))
+	return found
+}
+
+// Try looks for the neighbour and sends it a small echo, and where size is above
+// zero, another of size bytes.
 func (p *Prober) Try(path Path, size int) Result {
 	mac, found := p.ask(path, whoHas(path.MAC, path.From, path.To))
 	if !found {
 		return Silent
 	}
-	if size == 0 {
-		return Found
-	}
 	const small = 84
 	if _, ok := p.ask(path, echo(mac, path.From, path.To, small, rand.Uint32())); !ok {
 		return Found
+	}
+	if size == 0 {
+		return Echoed
 	}
 	if _, ok := p.ask(path, echo(mac, path.From, path.To, size, rand.Uint32())); !ok {
 		return Echoed
