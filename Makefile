@@ -25,9 +25,14 @@ test-lab:
 fuzz:
 	scripts/fuzz $(FUZZTIME)
 
+# Runs of milliseconds need many rounds for a steady figure.
+QUICK := Minimal|DiskSize|CloudInit|NoListening|Prompted
+BENCH := go test -tags lab -vet=off -p 1 -timeout 40m -run '^$$'
+
 bench:
 	scripts/lab-packages
-	go test -tags lab -p 1 -timeout 40m -run '^$$' -bench . ./...
+	$(BENCH) -benchtime 31x -bench '$(QUICK)' ./...
+	$(BENCH) -benchtime 3x -bench . -skip '$(QUICK)' ./...
 
 lint:
 	go vet -tags lab ./...

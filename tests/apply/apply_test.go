@@ -3,7 +3,6 @@
 package apply
 
 import (
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -198,17 +197,16 @@ func BenchmarkCheck(b *testing.B) {
 			h.sw.Regroup(b, lag(kind, 1, 2))
 			h.Reaches(b, lab.Ping{To: "192.0.2.1"})
 			before := h.settled(b)
-			var times []time.Duration
-			for range 5 {
+			var worst time.Duration
+			for b.Loop() {
 				start := time.Now()
 				h.Run(b, command(nil))
-				times = append(times, time.Since(start))
+				worst = max(worst, time.Since(start))
+				b.StopTimer()
 				h.unchanged(b, before)
+				b.StartTimer()
 			}
-			slices.Sort(times)
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(times[len(times)/2].Seconds(), "s-median")
-			b.ReportMetric(times[len(times)-1].Seconds(), "s-worst")
+			b.ReportMetric(worst.Seconds(), "s-worst")
 		})
 	}
 }
