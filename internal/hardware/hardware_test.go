@@ -131,6 +131,8 @@ func TestChoosesByName(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	port := func(keys string) string { return "interfaces: [{dhcp: {mac: '52:54:00:00:00:01', " + keys + "}}]" }
 	for text, want := range map[string]string{
+		port("ip: {ip: {address: 192.0.2.5}, gateway: 192.0.2.1}"):             `has the gateway "192.0.2.1" but no address`,
+		"metadata: {instance: {ips: [{ip: [192.0.2.5], gateway: 192.0.2.1}]}}": `has the gateway "192.0.2.1" but no address`,
 		"map[interfaces:[]]":                                   "HARDWARE: holds no Hardware",
 		"interfaces: [{dhcp: {hostname: a}}]":                  "interfaces[0].dhcp: has no mac",
 		"metadata: {bonding_mode: 9}":                          `metadata.bonding_mode: "9" is not a choice`,

@@ -62,15 +62,16 @@ func (r *reader) tooMany(n *tree.Node, count int) bool {
 }
 
 // misshapen reports whether n is no map, or holds a list or a map under one of the
-// keys. Decoding has refused that, so the value is not also missing.
-func misshapen(n *tree.Node, keys ...string) bool {
-	return n.Is(tree.Scalar) || n.Is(tree.List) || slices.ContainsFunc(keys, func(key string) bool {
+// keys. Decoding has refused that, so the value is not also missing. With no
+// problem recorded it is false, so that it can never let a mistake pass.
+func (r *reader) misshapen(n *tree.Node, keys ...string) bool {
+	return len(r.problems) > 0 && (n.Is(tree.Scalar) || n.Is(tree.List) || slices.ContainsFunc(keys, func(key string) bool {
 		return n.Field(key).Is(tree.List) || n.Field(key).Is(tree.Map)
-	})
+	}))
 }
 
 func (r *reader) mac(holder *tree.Node, text string) network.MAC {
-	if text == "" && !misshapen(holder, "mac") {
+	if text == "" && !r.misshapen(holder, "mac") {
 		r.problems.Add(holder.At.Refuse("has no mac, so its port cannot be found; add one"))
 	}
 	return parse(r, cmp.Or(holder.Field("mac"), holder), text, network.ParseOwnMAC)
@@ -87,7 +88,7 @@ type addressText struct {
 func (r *reader) address(n *tree.Node, text addressText) []Address {
 	host, inline, _ := strings.Cut(text.address, "/")
 	if host == "" {
-		if text.gateway != "" && !misshapen(n, "address", "ip") {
+		if text.gateway != "" && !r.misshapen(n, "address", "ip") {
 			r.problems.Add(n.At.Refuse("has the gateway %s but no address; add the address, or remove the gateway", problem.Quote(text.gateway)))
 		}
 		return nil
@@ -107,7 +108,7 @@ func (r *reader) address(n *tree.Node, text addressText) []Address {
 	prefix := cmp.Or(stated, written)
 	switch {
 	case text.mask == "" && inline == "":
-		if prefix = r.knownPrefix(addr); !prefix.IsValid() && !misshapen(n, text.maskKey) {
+		if prefix = r.knownPrefix(addr); !prefix.IsValid() && !r.misshapen(n, text.maskKey) {
 			r.problems.Add(n.At.Refuse("%s has no %s; add one", addr, text.maskKey))
 		}
 	case written.IsValid() && prefix != written:
@@ -144,7 +145,7 @@ func (r *reader) routes(list *tree.Node) []Route {
 			Via string `json:"router"`
 		}
 		r.problems.Add(n.Decode(&route))
-		if misshapen(n, "destination_descriptor", "router") {
+		if r.misshapen(n, "destination_descriptor", "router") {
 			continue
 		}
 		if route.To == "" || route.Via == "" {
