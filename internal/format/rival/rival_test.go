@@ -109,6 +109,20 @@ func TestOtherStacks(t *testing.T) {
 	})
 }
 
+func TestEveryFormOfSourceIsFollowed(t *testing.T) {
+	for _, line := range []string{
+		"source-dir /etc/network/interfaces.d", "source interfaces.d/*.conf interfaces.d/eno*", "source /etc/network/*.d/*",
+		"source interfaces.d/*[!~]", "source \\\n  interfaces.d/*", `source "interfaces.d"/eno1`,
+	} {
+		t.Run(line, func(t *testing.T) {
+			check(t, bond(t), map[string]file{
+				"/etc/network/interfaces":        {line + "\n", stays},
+				"/etc/network/interfaces.d/eno1": {"auto eno1\niface eno1 inet dhcp\n", gone},
+			})
+		})
+	}
+}
+
 func TestOnlyWhatIfupdownReadsCompetes(t *testing.T) {
 	const stanza = "auto eno1\niface eno1 inet dhcp\n"
 	check(t, bond(t), map[string]file{
