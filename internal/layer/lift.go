@@ -1,6 +1,7 @@
 package layer
 
 import (
+	"cmp"
 	"slices"
 
 	"tinknet/internal/network"
@@ -9,15 +10,22 @@ import (
 
 // ipKeys follow a link upward: on a member of a bond or bridge they have no effect.
 var ipKeys = []string{
-	"addresses", "routes", "routing-policy", "nameservers", "critical", "optional-addresses",
+	"addresses", "routes", "routing-policy", "nameservers", "accept-ra",
 	"dhcp4", "dhcp6", "dhcp4-overrides", "dhcp6-overrides", "dhcp-identifier",
-	"accept-ra", "ra-overrides", "ipv6-privacy", "ipv6-mtu", "ipv6-address-generation", "ipv6-address-token",
 }
 
-// Lift returns a layer in which addresses, routes and DNS have moved from each
+// Lift returns layers in which addresses, routes and DNS have moved from each
 // link to its carrier, if that gives one. It tells moved of each such move.
-func Lift(layer *tree.Node, carrier func(id string) *network.Link, moved func(from string, to *network.Link)) *tree.Node {
-	advertised := needingRA(layer, carrier)
+func Lift(layers []*tree.Node, carrier func(id string) *network.Link, moved func(from string, to *network.Link)) []*tree.Node {
+	advertised := needingRA(layers, carrier)
+	lifted := make([]*tree.Node, len(layers))
+	for i, layer := range layers {
+		lifted[i] = lift(layer, advertised, carrier, moved)
+	}
+	return lifted
+}
+
+func lift(layer *tree.Node, advertised map[string]bool, carrier func(id string) *network.Link, moved func(from string, to *network.Link)) *tree.Node {
 	return rewrite(layer, func(e Entry, put func(Entry)) {
 		to := carrier(e.ID)
 		if to == nil || !e.Is(tree.Map) {
@@ -45,17 +53,28 @@ func Lift(layer *tree.Node, carrier func(id string) *network.Link, moved func(fr
 	})
 }
 
-// needingRA returns the carriers for which a layer asks for router advertisements,
-// or for DHCPv6, which takes its gateway from them. There, a member's
-// "accept-ra: false" speaks of that member alone.
-func needingRA(layer *tree.Node, carrier func(id string) *network.Link) map[string]bool {
+// needingRA returns the carriers on which, or on a port of which, the layers leave
+// something that takes router advertisements. There, a member's "accept-ra: false"
+// speaks of that member alone.
+func needingRA(layers []*tree.Node, carrier func(id string) *network.Link) map[string]bool {
+	// DHCPv6 takes its gateway from advertisements, and the others tune what they give.
+	needing := []string{"dhcp6", "ra-overrides", "ipv6-privacy", "ipv6-address-generation", "ipv6-address-token"}
+	accepts, asks := map[string]string{}, map[string]bool{}
+	for _, layer := range layers {
+		for e := range Links(layer) {
+			accepts[e.ID] = cmp.Or(e.Get("accept-ra").String(), accepts[e.ID])
+			asks[e.ID] = asks[e.ID] || slices.ContainsFunc(needing, func(key string) bool {
+				return e.Get(key) != nil && e.Get(key).Text != "false"
+			})
+		}
+	}
 	needs := map[string]bool{}
-	for e := range Links(layer) {
-		id, accepts := e.ID, e.Get("accept-ra").String()
+	for id, accepted := range accepts {
+		need := accepted == "true" || accepted == "" && asks[id]
 		if to := carrier(id); to != nil {
 			id = to.ID
 		}
-		needs[id] = needs[id] || accepts == "true" || accepts == "" && e.Get("dhcp6").String() == "true"
+		needs[id] = needs[id] || need
 	}
 	return needs
 }

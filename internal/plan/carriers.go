@@ -94,9 +94,7 @@ func (d *draft) liftAddresses() {
 		}
 		return to
 	}
-	for i, user := range d.user {
-		d.user[i] = layer.Lift(user, carrier, func(from string, to *network.Link) {
-			d.notef("the addresses, routes and DNS stated for %s are on %s, which it is part of", from, to.ID)
-		})
-	}
+	d.user = layer.Lift(d.user, carrier, func(from string, to *network.Link) {
+		d.notef("the IP settings stated for %s are on %s, which it is part of", from, to.ID)
+	})
 }

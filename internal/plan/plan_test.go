@@ -269,15 +269,20 @@ vrfs: {red: {table: 7, interfaces: [port1], routes: [{to: 203.0.113.0/24, via: 1
 
 func TestAdvertisementsFollowThePort(t *testing.T) {
 	for layer, want := range map[string]string{
-		"ethernets: {port0: {accept-ra: false}}":                                      "false",
-		"ethernets: {port0: {accept-ra: no, dhcp6: yes}}":                             "false",
-		"ethernets: {port0: {accept-ra: true}, port1: {accept-ra: false}}":            "true",
-		"{ethernets: {port0: {accept-ra: false}}, bonds: {bond0: {accept-ra: true}}}": "true",
-		"{ethernets: {port0: {accept-ra: false}}, bonds: {bond0: {dhcp6: true}}}":     "unset",
-		"ethernets: {port0: {dhcp6: false, ipv6-privacy: false}}":                     "unset",
-		"ethernets: {port0: {ipv6-privacy: true}}":                                    "unset ipv6-privacy",
+		"ethernets: {port0: {accept-ra: false}}":                                                "false",
+		"ethernets: {port0: {accept-ra: no, dhcp6: yes}}":                                       "false",
+		"ethernets: {port0: {accept-ra: true}, port1: {accept-ra: false}}":                      "true",
+		"{ethernets: {port0: {accept-ra: false}}, bonds: {bond0: {accept-ra: true}}}":           "true",
+		"{ethernets: {port0: {accept-ra: false}}, bonds: {bond0: {dhcp6: true}}}":               "unset",
+		"ethernets: {port0: {dhcp6: false, ipv6-privacy: false}}":                               "unset",
+		"ethernets: {port0: {ipv6-address-generation: eui64}}":                                  "unset",
+		"{ethernets: {port0: {accept-ra: false}}, bonds: {bond0: {ipv6-address-token: '::5'}}}": "unset ipv6-address-token",
+		"ethernets: {port0: {accept-ra: false}} | bonds: {bond0: {dhcp6: true}}":                "unset",
+		"bonds: {bond0: {accept-ra: true}} | ethernets: {port0: {accept-ra: false}}":            "true",
+		"ethernets: {port0: {accept-ra: true}} | ethernets: {port0: {accept-ra: false}}":        "false",
 	} {
-		p, err := plan.Make(plan.Settings{Hardware: bonded(""), NetworkConfig: layer}, change.ScopeAll, nil)
+		fleet, own, _ := strings.Cut(layer, " | ")
+		p, err := plan.Make(plan.Settings{Hardware: bonded("vendorData: 'network: {" + own + "}'"), NetworkConfig: fleet}, change.ScopeAll, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
