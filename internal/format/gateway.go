@@ -1,6 +1,7 @@
 package format
 
 import (
+	"net/netip"
 	"slices"
 
 	"tinknet/internal/network"
@@ -14,6 +15,10 @@ func CheckGateways(l, owner *network.Link, owned *network.Network) error {
 	var problems problem.List
 	after := *owner
 	after.Routes = slices.Concat(owner.Routes, l.Routes)
+	// Every stack takes advertisements unless told not to, and they may be the link's only IPv6.
+	if after.AcceptRA == nil && !slices.ContainsFunc(after.Addresses, func(a netip.Prefix) bool { return a.Addr().Is6() }) {
+		after.AcceptRA = new(true)
+	}
 	for i, r := range l.Routes {
 		if r.Via.IsValid() && owned.Exit(&after, r) == nil {
 			problems.Addf(l.RoutePath(i)+".via", "%s is in none of the subnets that the image gives %s; correct it, or add a route to it that has no via", r.Via, owner.ID)

@@ -52,7 +52,7 @@ func (b boot) lastingLinks() []string {
 }
 
 // staticAddresses returns the addresses that the kernel arguments give a link, or
-// nil if it may get others. One whose netmask is unknown has every neighbour.
+// nil if it may get others. One with a peer or an unknown netmask has every neighbour.
 func (b boot) staticAddresses(name string) []netip.Prefix {
 	var addresses []netip.Prefix
 	for _, arg := range b.args() {
@@ -67,12 +67,25 @@ func (b boot) staticAddresses(name string) []netip.Prefix {
 			return nil
 		}
 		address, err := network.WithMask(addr, cmp.Or(field(3), length))
-		if err != nil {
+		if err != nil || field(1) != "" {
 			address = netip.PrefixFrom(addr, 0)
 		}
 		addresses = append(addresses, address)
 	}
 	return addresses
+}
+
+// directRoutes returns the routes with no gateway that the kernel arguments give a link.
+func (b boot) directRoutes(name string) []network.Route {
+	var routes []network.Route
+	for _, arg := range b.args() {
+		value, isRoute := strings.CutPrefix(arg, "rd.route=")
+		field := fields(value)
+		if to, err := network.ParseSubnet(field(0)); isRoute && err == nil && field(1) == "" && field(2) == name {
+			routes = append(routes, network.Route{To: to})
+		}
+	}
+	return routes
 }
 
 // fields splits a value at the colons outside brackets. A missing field is empty.

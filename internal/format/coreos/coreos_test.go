@@ -132,6 +132,17 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestAGatewayOutsideTheSubnetCanBeInReach(t *testing.T) {
+	for _, args := range []string{
+		"ip=192.0.2.10:198.51.100.1::32::bond0:none",
+		"ip=192.0.2.10:::24::bond0:none rd.route=198.51.100.0/24::bond0",
+	} {
+		if _, err := addRoutes(t, "bonds: {bond0: {routes: [{to: 203.0.113.0/24, via: 198.51.100.1}]}}", files{firstbootFile: script(args)}); err != nil {
+			t.Errorf("%s: %v", args, err)
+		}
+	}
+}
+
 func TestKubernetesIsRefused(t *testing.T) {
 	req := format.Request{Network: network.New(nil), Node: &network.Link{}, KubeletArgs: "--v=2"}
 	_, err := render(t.Context(), req, formattest.Image(t, image.CoreOS, files{firstbootFile: ""}))

@@ -35,7 +35,7 @@ func routesOnly(n *network.Network, boot boot, img image.Image) (change.Set, []s
 			set.Warnings = append(set.Warnings, fmt.Sprintf(
 				"%s: no kernel argument on the disk sets up %s; unless the first boot is given one, NetworkManager takes it for a port with DHCP", l.Path(), name))
 		}
-		problems.Add(checkReach(l, name, boot.staticAddresses(name)))
+		problems.Add(checkReach(l, name, network.IP{Addresses: boot.staticAddresses(name), Routes: boot.directRoutes(name)}))
 		for i, route := range l.Routes {
 			for _, key := range beyondArgument(route) {
 				problems.Addf(l.RoutePath(i)+"."+key,
@@ -55,13 +55,13 @@ func routesOnly(n *network.Network, boot boot, img image.Image) (change.Set, []s
 }
 
 // checkReach refuses the routes that a link's addresses, if known, cannot serve.
-func checkReach(l *network.Link, name string, addresses []netip.Prefix) error {
-	if len(addresses) == 0 {
+func checkReach(l *network.Link, name string, ip network.IP) error {
+	if len(ip.Addresses) == 0 {
 		return nil
 	}
 	var problems problem.List
 	for i, route := range l.Routes {
-		if !slices.ContainsFunc(addresses, func(address netip.Prefix) bool { return address.Addr().Is6() == route.To.Addr().Is6() }) {
+		if !slices.ContainsFunc(ip.Addresses, func(address netip.Prefix) bool { return address.Addr().Is6() == route.To.Addr().Is6() }) {
 			problems.Addf(l.RoutePath(i)+".to",
 				"the kernel arguments give %s no address of the family of %s, so the route would not apply; add one with ip=, or remove the route", name, route.To)
 		}
@@ -69,7 +69,7 @@ func checkReach(l *network.Link, name string, addresses []netip.Prefix) error {
 	if len(problems) > 0 {
 		return problems.Err()
 	}
-	return format.CheckLinkGateways(l, name, network.IP{Addresses: addresses})
+	return format.CheckLinkGateways(l, name, ip)
 }
 
 // beyondArgument lists a route's keys that rd.route= cannot hold.

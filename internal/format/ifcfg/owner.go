@@ -80,10 +80,28 @@ func (o owner) ip(img image.Image) network.IP {
 	for _, alias := range o.aliases {
 		ip.Addresses = append(ip.Addresses, alias.addresses()...)
 	}
-	autoconf := o.isYes("IPV6_AUTOCONF")
-	ip.DHCP4.Enabled, ip.DHCP6.Enabled, ip.AcceptRA = o.usesDHCP(), o.isYes("DHCPV6C"), &autoconf
+	ip.DHCP4.Enabled, ip.DHCP6.Enabled = o.usesDHCP(), o.isYes("DHCPV6C")
+	if o.vars["IPV6_AUTOCONF"] != "" {
+		ip.AcceptRA = new(o.isYes("IPV6_AUTOCONF"))
+	}
+	// The scripts pass SCOPE to ip as it is, which is how a link gets a peer.
+	if peer, found := strings.CutPrefix(o.vars["SCOPE"], "peer "); found {
+		if to, err := network.ParseSubnet(peer); err == nil {
+			ip.Routes = append(ip.Routes, network.Route{To: to})
+		}
+	}
 	for _, prefix := range []string{"route-", "route6-"} {
 		text, _ := img.Read(Dir + prefix + o.nickname)
+		vars := Variables(text)
+		for key, address := range vars {
+			number, found := strings.CutPrefix(key, "ADDRESS")
+			addr, err := network.ParseAddr(address)
+			if found && err == nil && cmp.Or(vars["GATEWAY"+number], "0.0.0.0") == "0.0.0.0" {
+				if to, err := network.WithMask(addr, vars["NETMASK"+number]); err == nil {
+					ip.Routes = append(ip.Routes, network.Route{To: to.Masked()})
+				}
+			}
+		}
 		for line := range strings.Lines(text) {
 			words := strings.Fields(line)
 			if to, err := network.ParseSubnet(cmp.Or(words...)); err == nil && !slices.Contains(words, "via") {

@@ -164,6 +164,9 @@ func TestRoutesOnly(t *testing.T) {
 		"a far gateway":        {link: bond, img: debian(t, files{own: far + "DHCP=ipv6\n[Route]\nDestination=0.0.0.0/0\nGateway=203.0.113.1\n"}), refusal: "bonds.bond0.routes[0].via: 192.0.2.1 is in none of the subnets"},
 		"reached by a route":   {link: bond, img: debian(t, files{own: far + "[Route]\nDestination=192.0.2.1\n[Route]\nGateway=192.0.2.1\n"}), path: own + ".d/05-tinknet-bond0.conf"},
 		"reached by a drop-in": {link: bond, img: debian(t, files{own: far, own + ".d/a.conf": "[Address]\nAddress=192.0.2.10/24"}), path: own + ".d/05-tinknet-bond0.conf"},
+		"reached as a peer":    {link: bond, img: debian(t, files{own: far + "[Address]\nAddress=203.0.113.9/32\nPeer=192.0.2.1"}), path: own + ".d/05-tinknet-bond0.conf"},
+		"reached by DHCP=v4":   {link: bond, img: debian(t, files{own: far + "DHCP=v4"}), path: own + ".d/05-tinknet-bond0.conf"},
+		"reached, spelt out":   {link: bond, img: debian(t, files{own: far + "[Route]\nDestination=192.0.2.1\nType=unicast\nGateway=0.0.0.0"}), path: own + ".d/05-tinknet-bond0.conf"},
 		"a preview":            {link: bond, img: formattest.Preview(t, image.Linux), path: Dir + "05-tinknet-bond0.network.d/05-tinknet-bond0.conf"},
 		"not enabled":          {link: bond, img: debian(t, files{own: near}, wanted), refusal: "does not own"},
 	} {

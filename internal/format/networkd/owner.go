@@ -41,18 +41,26 @@ func (o owner) ip() network.IP {
 	var ip network.IP
 	text, dhcp := string(o), o.last("DHCP")
 	both, _ := input.Bool(dhcp)
-	ip.DHCP4.Enabled, ip.DHCP6.Enabled = both || dhcp == "ipv4", both || dhcp == "ipv6"
-	accepts, _ := input.Bool(o.last("IPv6AcceptRA"))
-	ip.AcceptRA = &accepts
+	both = both || dhcp == "both"
+	ip.DHCP4.Enabled, ip.DHCP6.Enabled = both || strings.HasSuffix(dhcp, "v4"), both || strings.HasSuffix(dhcp, "v6")
+	if word := o.last("IPv6AcceptRA"); word != "" {
+		accepts, _ := input.Bool(word)
+		ip.AcceptRA = &accepts
+	}
 	for _, word := range slices.Concat(ini.Words(text, "Network", "Address"), ini.Words(text, "Address", "Address", "Peer")) {
 		if address, err := network.ParseAddress(word); err == nil {
 			ip.Addresses = append(ip.Addresses, address)
+		} else if host, err := network.ParseSubnet(word); err == nil {
+			ip.Addresses = append(ip.Addresses, host)
 		}
 	}
 	for _, route := range strings.Split(text, "[Route]")[1:] {
 		route = "[Route]" + route
 		to, err := network.ParseSubnet(cmp.Or(ini.Words(route, "Route", "Destination")...))
-		if err == nil && len(ini.Words(route, "Route", "Gateway", "Type")) == 0 {
+		direct := !slices.ContainsFunc(ini.Words(route, "Route", "Gateway", "Type"), func(word string) bool {
+			return word != "unicast" && word != "0.0.0.0" && word != "::"
+		})
+		if err == nil && direct {
 			ip.Routes = append(ip.Routes, network.Route{To: to})
 		}
 	}
