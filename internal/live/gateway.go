@@ -23,6 +23,9 @@ type gateway struct {
 // MAC. One answer may have been to the kernel's question, over another port.
 const enoughRounds = 5
 
+// echoRounds is how many of those wait for an echo too, where no MTU depends on it.
+const echoRounds = 2
+
 type way struct {
 	port string // the kernel's name for the link that the probe leaves by
 	path probe.Path
@@ -125,8 +128,14 @@ func (g *gateway) settled() bool {
 
 func (g *gateway) try(prober *probe.Prober) {
 	for i, w := range g.ways {
-		if !g.proved(w) {
+		switch {
+		case g.proved(w):
+		case g.mtu != 0 || g.echoes() || w.found < echoRounds:
 			g.ways[i].note(prober.Try(w.path, g.mtu))
+		case prober.Finds(w.path):
+			g.ways[i].note(probe.Found)
+		default:
+			g.ways[i].note(probe.Silent)
 		}
 	}
 }

@@ -46,7 +46,11 @@ func listenForMembers(ctx context.Context, log logrus.FieldLogger, machine *nic.
 	if len(members) == 0 {
 		return nil, problem.Refuse("bond=: no port hears LACP, and hw_addr= names no boot port; list the members by MAC")
 	}
-	log.Info(why)
+	if len(members) == 1 {
+		log.Warn(why)
+	} else {
+		log.Info(why)
+	}
 	return members, nil
 }
 
