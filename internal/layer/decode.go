@@ -92,6 +92,13 @@ func Missing(merged *tree.Node) problem.List {
 			f.require("table", "add the number of the VRF's routing table")
 		case "tunnels":
 			f.require("mode", "add one, such as gre or vxlan")
+			switch e.Get("mode").String() {
+			case "", "wireguard":
+			case "vxlan":
+				f.require("id", "add its VNI")
+			default:
+				f.require("remote", "add the address of the other end")
+			}
 		case "virtual-ethernets":
 			f.require("peer", "name the other end")
 		case "wifis":

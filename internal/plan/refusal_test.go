@@ -53,6 +53,8 @@ func TestMistakesInALayer(t *testing.T) {
 		{"%s", "vlans: {'100': {id: 1, link: bond0}}", `vlans.100: the name "100" would be read as a link's number`},
 		{"%s", "vlans: {v: {id: 4095, link: bond0}}", `vlans.v.id: "4095" is not allowed; write a whole number from 1 to 4094`},
 		{"%s", "vlans: {v: {link: bond0}}", "vlans.v: has no id"},
+		{"%s", "tunnels: {t: {mode: gre}}", "tunnels.t: has no remote"},
+		{"%s", "tunnels: {t: {mode: vxlan}}", "tunnels.t: has no id"},
 		{"%s", "vlans: {v: {id: 1, link: bnod0}}", `vlans.v.link: there is no link "bnod0"; define it, or did you mean bond0?`},
 		{"%s", "vlans: {v: {id: 1, link: port0}}", "vlans.v.link: port0 is a member of bond0, which takes all its frames; write link: bond0"},
 		{"%s", "vlans: {a: {id: 1, link: bond0}, b: {id: 1, link: bond0}}", "vlans.b.id: VLAN 1 on bond0 is also vlans.a"},

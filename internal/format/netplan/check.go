@@ -91,9 +91,16 @@ func (c *checker) link(l *network.Link) {
 			dropped(&priority, "port-priority."+member)
 		}
 	}
+	if carries(l, "ipv6-address-generation") && carries(l, "ipv6-address-token") {
+		c.Addf(path+".ipv6-address-token", "netplan refuses it beside ipv6-address-generation; remove one of the two")
+	}
 	if l.DHCP4.Enabled && l.DHCP6.Enabled && !usesNetworkManager(c.network) && (l.DHCP4 != l.DHCP6 || overrides(l, "dhcp4-overrides") != overrides(l, "dhcp6-overrides")) {
 		c.Addf(path+".dhcp6-overrides", "netplan refuses overrides that differ between the two families; give dhcp4-overrides and dhcp6-overrides the same values")
 	}
+}
+
+func carries(l *network.Link, key string) bool {
+	return slices.ContainsFunc(l.Carried, func(c network.Carried) bool { return slices.Equal(c.Keys, []string{key}) })
 }
 
 // overrides describes one family's carried DHCP overrides, to compare.

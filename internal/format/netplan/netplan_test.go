@@ -76,6 +76,7 @@ func TestRefusesWhatNetplanWouldNotApply(t *testing.T) {
 	for layer, want := range map[string]string{
 		"{ethernets: {e: {}}, bridges: {b: {interfaces: [e], dhcp4: true, parameters: {priority: 0}}}}": "bridges.b.parameters.priority: netplan takes 0 for unset",
 		"ethernets: {e: {dhcp4: true, dhcp6: true, dhcp4-overrides: {use-ntp: no}}}":                    "netplan refuses overrides that differ",
+		"ethernets: {e: {dhcp6: true, ipv6-address-token: '::5', ipv6-address-generation: eui64}}":      "netplan refuses it beside ipv6-address-generation",
 		"{renderer: NetworkManager, ethernets: {e: {dhcp4: true}}}":                                     "renderer: NetworkManager, which is not enabled in the image",
 	} {
 		_, err := render(t, layer, withNetplan(t, "1.1.2", nil))
