@@ -4,3 +4,7 @@
 
 systemctl enable NetworkManager NetworkManager-wait-online
 systemctl mask wpa_supplicant.service
+
+# An emulated guest on a busy host can need more than the usual 60 s.
+mkdir -p /etc/systemd/system/NetworkManager-wait-online.service.d
+printf '[Service]\nEnvironment=NM_ONLINE_TIMEOUT=200\n' >/etc/systemd/system/NetworkManager-wait-online.service.d/lab.conf

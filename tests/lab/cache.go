@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -69,7 +68,7 @@ func (s step) output(t testing.TB) string {
 		scratch := filepath.Join(dir, "tmp")
 		must(t, os.Mkdir(scratch, 0o755))
 		// The namespaces take the script's mounts and processes with them, however it ends.
-		cmd := exec.Command("unshare", "--mount", "--pid", "--mount-proc", "--kill-child", "sh", "-c", script)
+		cmd := Unhurried("unshare", "--mount", "--pid", "--mount-proc", "--kill-child", "sh", "-c", script)
 		cmd.Dir = dir
 		cmd.Env = append(append(os.Environ(), s.env.list()...), "TMPDIR="+scratch)
 		var output strings.Builder

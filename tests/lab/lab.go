@@ -58,6 +58,11 @@ func Host(t testing.TB, name string, args ...string) string {
 	return string(output)
 }
 
+// Unhurried prepares a long build. It gives way to guests, whose services have time-outs.
+func Unhurried(name string, args ...string) *exec.Cmd {
+	return exec.Command("nice", append([]string{name}, args...)...)
+}
+
 // startChild starts a program that cannot outlive the test binary, even one that times out.
 func startChild(t testing.TB, cmd *exec.Cmd) (wait func() error) {
 	t.Helper()

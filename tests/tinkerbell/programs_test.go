@@ -22,7 +22,7 @@ const (
 // upstreamGo runs go in the module that holds Tinkerbell's dependencies apart from the actions'.
 func upstreamGo(t *testing.T, args ...string) string {
 	t.Helper()
-	cmd := exec.Command("go", args...)
+	cmd := lab.Unhurried("go", args...)
 	cmd.Dir, cmd.Env = "upstream", append(os.Environ(), "CGO_ENABLED=0", "GOGC=400")
 	return rig.Run(t, cmd)
 }

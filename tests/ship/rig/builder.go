@@ -5,7 +5,6 @@ package rig
 import (
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -48,7 +47,7 @@ func (e Engine) ImportBuilder(t *testing.T, arches ...string) {
 // modules' archives.
 func inputs(t *testing.T, arch string) []string {
 	t.Helper()
-	cmd := exec.Command("go", "list", "-trimpath", "-buildvcs=false", "-gcflags=all=-l", "-deps", "-export",
+	cmd := lab.Unhurried("go", "list", "-trimpath", "-buildvcs=false", "-gcflags=all=-l", "-deps", "-export",
 		"-f", "{{.Export}}\n{{with .Module}}{{if not .Main}}{{.GoMod}}{{end}}{{end}}", "./actions/...")
 	cmd.Dir, cmd.Env = lab.Path(t, "."), append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+arch)
 	listed := strings.ReplaceAll(Run(t, cmd), ".mod\n", ".zip\n")
