@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"tinknet/internal/format/formattest"
 	"tinknet/tests/disk/intercept"
 	"tinknet/tests/lab"
 )
@@ -78,7 +79,7 @@ func TestTwoActionsAtOnce(t *testing.T) {
 		},
 		"folder": func(t *testing.T) lab.Env {
 			dir := t.TempDir()
-			put(t, dir, netplanRoot())
+			formattest.Put(t, dir, netplanRoot())
 			return lab.Env{"DEST_ROOT": dir}
 		},
 	} {

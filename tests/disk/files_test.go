@@ -32,18 +32,6 @@ func (f files) under(prefix string) files {
 	return moved
 }
 
-func put(t testing.TB, dir string, content files) {
-	t.Helper()
-	for name, text := range content {
-		must(t, os.MkdirAll(filepath.Dir(dir+name), 0o755))
-		if link, isLink := strings.CutPrefix(text, "-> "); isLink {
-			must(t, os.Symlink(link, dir+name))
-		} else if !strings.HasSuffix(name, "/") {
-			must(t, os.WriteFile(dir+name, []byte(text), 0o644))
-		}
-	}
-}
-
 // A snapshot is what a filesystem holds.
 type snapshot map[string]entry
 

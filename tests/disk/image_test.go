@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"tinknet/internal/format/formattest"
 	"tinknet/tests/lab"
 )
 
@@ -80,14 +81,14 @@ func (img *image) format(t testing.TB, number int, p part) {
 	case "":
 	case "erofs":
 		dir := t.TempDir()
-		put(t, dir, p.files)
+		formattest.Put(t, dir, p.files)
 		sh(t, "mkfs.erofs %[1]s.erofs %[1]s && dd if=%[1]s.erofs of=%s bs=1M seek=%d conv=notrunc", dir, img.path, offset/mib)
 	default:
 		sh(t, "d=$(losetup -f --show -o %d --sizelimit %dM %s); trap 'losetup -d $d' EXIT; mkfs.%s -q $d", offset, p.mib, img.path, p.fs)
 		img.released(t)
 		img.mounted(t, number, "rw", func(dir string) {
 			sh(t, "cd %s; %s", dir, p.prepare)
-			put(t, dir, p.files)
+			formattest.Put(t, dir, p.files)
 		})
 	}
 }

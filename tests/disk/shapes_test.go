@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"tinknet/internal/format/formattest"
 )
 
 func TestDiskShapes(t *testing.T) {
@@ -184,7 +186,7 @@ func TestSymlinksOutOfTheTarget(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			outside := t.TempDir()
-			put(t, outside, files{"/60-outside.yaml": "{ not YAML, so reading it would be a refusal"})
+			formattest.Put(t, outside, files{"/60-outside.yaml": "{ not YAML, so reading it would be a refusal"})
 			disk := newImage(t, "gpt", ext4(netplanRoot()))
 			disk.edit(t, fmt.Sprintf("mkdir -p .%[1]s; mv etc/netplan/* .%[1]s; rmdir etc/netplan; ln -s %[2]s%[1]s etc/netplan", outside, prefix))
 			before := snapshotOf(t, outside)

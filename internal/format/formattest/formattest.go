@@ -56,10 +56,16 @@ func Root(t testing.TB, kind image.Kind, files map[string]string) string {
 			create(t, root, path, content)
 		}
 	}
+	Put(t, root, files)
+	return root
+}
+
+// Put adds files, written as for Root, to a folder.
+func Put(t testing.TB, root string, files map[string]string) {
+	t.Helper()
 	for path, content := range files {
 		create(t, root, path, content)
 	}
-	return root
 }
 
 func create(t testing.TB, root, path, content string) {
